@@ -1,0 +1,3 @@
+from logipar.cli import main
+
+main()

@@ -1,0 +1,60 @@
+"""Reading users' text, and writing so that a failure leaves nothing half done."""
+
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from logipar.errors import InputError
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}, line {line}: this is not UTF-8 text. Save the file as UTF-8.") from None
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path.") from None
+
+
+def write_text(path: Path, text: str) -> None:
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name a file to write.")
+    with _drafted(path) as draft:
+        if path.exists() and not path.is_file():  # renaming would replace a pipe or /dev/stdout
+            path.write_text(text, encoding="utf-8", newline="\n")
+            return
+        draft.write_text(text, encoding="utf-8", newline="\n")
+        draft.replace(path.resolve())
+
+
+def require_unused(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} already exists and is left as it is. Choose a new folder, or remove it.")
+
+
+@contextmanager
+def new_folder(folder: Path) -> Iterator[Path]:
+    """Yield a draft that becomes `folder` only if the block succeeds."""
+    require_unused(folder)
+    with _drafted(folder) as draft:
+        draft.mkdir()
+        yield draft
+        draft.rename(folder.resolve())
+
+
+@contextmanager
+def _drafted(target: Path) -> Iterator[Path]:
+    draft = target.resolve().with_name(f".draft-{uuid.uuid4().hex}")
+    try:
+        draft.parent.mkdir(parents=True, exist_ok=True)
+        yield draft
+    except OSError as error:
+        raise InputError(f"{target}: cannot be written ({error.strerror}). Choose another place.") from None
+    finally:
+        if draft.is_dir():
+            shutil.rmtree(draft)
+        elif draft.exists():
+            draft.unlink()
