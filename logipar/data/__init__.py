@@ -1,0 +1,1 @@
+"""Tables, footage and the simulated ward."""

@@ -1,0 +1,156 @@
+"""From a table's columns to candidate facts, and from rows to those facts' values."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from logipar.progress import log
+from logipar.ruleset import Fact
+from logipar.ruleset.columns import Column, NotANumberError
+from logipar.ruleset.words import cell_text
+from logipar.text import identifier
+
+_MOST_CATEGORIES = 50
+_AFFIRMATIVE = ("true", "yes", "y", "t", "1", "present", "positive")
+
+
+def candidate_facts(columns: Sequence[Column], counts: np.ndarray, taken: Iterable[str] = ()) -> list[Fact]:
+    """Thresholds, categories and "is empty" for each column. `counts` is (row, state), each label's weight."""
+    facts, names = [], set(taken)
+    for column in columns:
+        if reason := reason_to_leave_out(column):
+            log.warning("Column %r is left out: %s.", column.name, reason)
+            continue
+        stem = identifier(column.name, prefix="column")
+        for words, definition in _definitions(column, counts):
+            facts.append(Fact(identifier(f"{stem}_{words}", names), column=column.name, **definition))
+            names.add(facts[-1].name)
+    return facts
+
+
+def reason_to_leave_out(column: Column) -> str | None:
+    texts, numbers = column.texts[column.is_text], column.numbers[~np.isnan(column.numbers)]
+    kinds, filled = len(set(texts)) + len(np.unique(numbers)), len(texts) + len(numbers)
+    if kinds + column.is_empty.any() < 2:
+        return "it is the same in every row"
+    if filled < 20:
+        return None
+    if len(texts) > len(numbers) and kinds > filled / 2:
+        return "most of its values stand only once, as in an identifier or free text"
+    if kinds == len(numbers) == len(column.numbers) and (numbers == numbers.round()).all():
+        is_called_one = identifier(column.name).rpartition("_")[2] in (
+            "id",
+            "mrn",
+            "no",
+            "number",
+            "index",
+            "key",
+        )
+        is_counter = numbers.max() - numbers.min() < 1.5 * kinds and (np.diff(numbers) > 0).all()
+        if is_called_one or is_counter or column.name.endswith(("ID", "Id")):
+            return "it gives each row its own whole number, as an identifier does"
+    return None
+
+
+def require_numbers(column: Column) -> None:
+    """Refuse text in a measurement: it would silently turn every number into a category."""
+    kinds = len(np.unique(column.numbers[~np.isnan(column.numbers)]))
+    if kinds > 10 and 0 < column.is_text.sum() < np.isfinite(column.numbers).sum():
+        raise NotANumberError(column, int(column.is_text.argmax()))
+
+
+def column_values(facts: Sequence[Fact], columns: Mapping[str, Column], rows: int) -> np.ndarray:
+    """(row, fact) truths of column facts."""
+    truth = np.empty((len(facts), rows), dtype=bool)
+    for row, fact in zip(truth, facts, strict=True):
+        row[:] = columns[str(fact.column)].truth(fact)
+    return truth.T
+
+
+def _definitions(column: Column, counts: np.ndarray) -> Iterator[tuple[str, dict[str, Any]]]:
+    known = ~np.isnan(column.numbers)
+    if column.is_text.any() or set(np.unique(column.numbers[known])) == {0.0, 1.0}:
+        for value in _categories(column, counts.sum(axis=1)):
+            yield f"is_{_spelled(value)}", {"equals": value}
+    else:
+        for cut in _thresholds(column.numbers[known], counts[known]):
+            yield f"above_{_spelled(cut)}", {"above": cut}
+    if column.is_empty.any():
+        yield "missing", {"missing": True}
+
+
+def _spelled(value: str | float) -> str:
+    return cell_text(value).replace("-", "minus_") if isinstance(value, float) else value
+
+
+def _categories(column: Column, weight: np.ndarray) -> list[str | float]:
+    totals: dict[str | float, float] = {}
+    for row in np.flatnonzero(~column.is_empty):
+        value = column.texts[row] or float(column.numbers[row])
+        totals[value] = totals.get(value, 0.0) + weight[row]
+    values = sorted(
+        (value for value in totals if value not in (np.inf, -np.inf)),
+        key=lambda value: (-totals[value], str(value)),
+    )
+    if len(values) == 2 and not column.is_empty.any():  # the second would only be the first's negation
+        return [next((value for value in values if cell_text(value).lower() in _AFFIRMATIVE), values[1])]
+    return values[:_MOST_CATEGORIES]
+
+
+def _thresholds(numbers: np.ndarray, counts: np.ndarray) -> list[float]:
+    """Round numbers near the quantiles, and where the labels change most."""
+    values, place = np.unique(numbers, return_inverse=True)
+    if len(values) < 2:
+        return []
+    below = np.stack([np.bincount(place, weight, len(values)) for weight in counts.T], axis=1).cumsum(axis=0)
+    share = below.sum(axis=1) / below[-1].sum()
+    parts = 10 if len(values) < 1000 else 16
+    if len(values) <= parts + 2:
+        spans = [(gap, gap) for gap in range(len(values) - 1)]
+    else:
+        centres = np.arange(1, parts) / parts
+        spans = list(np.searchsorted(share, np.stack([centres - 0.2 / parts, centres + 0.2 / parts], axis=1)))
+        spans += _label_changes(np.vstack([np.zeros_like(below[0]), below]), 0, len(values), depth=3)
+    last = len(values) - 2
+    cuts = {
+        min(high, last): _roundest(values[min(low, last)], values[min(high, last) + 1]) for low, high in spans
+    }
+    by_effect = {int(np.searchsorted(values, cut, side="right")): cut for cut in cuts.values()}
+    return sorted(by_effect.values())
+
+
+def _label_changes(below: np.ndarray, start: int, end: int, depth: int) -> Iterator[tuple[int, int]]:
+    """Spans of gaps between values at which a cut is clearly telling, each about as good as the best."""
+
+    def log_loss(counts: np.ndarray) -> np.ndarray:
+        total = counts.sum(axis=-1, keepdims=True)
+        return -(counts * np.log(np.maximum(counts, 1e-12) / np.maximum(total, 1e-12))).sum(axis=-1)
+
+    if end - start < 2 or not depth:
+        return
+    inside, left = below[end] - below[start], below[start + 1 : end] - below[start]
+    gain = log_loss(inside) - log_loss(left) - log_loss(inside - left)
+    best = int(gain.argmax())
+    if gain[best] > 2 + math.log(end - start):
+        worse = np.concatenate([[-1], np.flatnonzero(gain < gain[best] - 1), [len(gain)]])
+        yield start + worse[worse < best].max() + 1, start + worse[worse > best].min() - 1
+        yield from _label_changes(below, start, start + best + 1, depth - 1)
+        yield from _label_changes(below, start + best + 1, end, depth - 1)
+
+
+def _roundest(low: float, high: float) -> float:
+    """The number with the fewest digits in [low, high), nearest the middle."""
+    low, high = float(low), float(high)
+    if math.isinf(low):
+        low = high - max(1.0, abs(high)) if math.isfinite(high) else 0.0
+    if math.isinf(high):
+        high = low + max(1.0, abs(low))
+    middle = low / 2 + high / 2
+    coarsest = -math.ceil(math.log10(max(abs(low), abs(high))))
+    for places in range(coarsest, coarsest + 17):
+        for cut in (round(middle, places), round(2 * middle, places) / 2):
+            if low <= cut < high and (cut == round(cut, places) or cut == round(cut, places + 1)):
+                return cut + 0.0
+    return low
