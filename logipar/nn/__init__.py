@@ -1,0 +1,8 @@
+"""Plain torch modules for anyone's network. Axes are named batch, view, fact, rule, slot and state."""
+
+from logipar.nn.fusion import ViewFusion
+from logipar.nn.loss import JointLoss
+from logipar.nn.perception import Perception
+from logipar.nn.rule_layer import RuleLayer
+
+__all__ = ["JointLoss", "Perception", "RuleLayer", "ViewFusion"]

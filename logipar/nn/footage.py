@@ -1,0 +1,65 @@
+"""Running perception over many pictures, and storing its weights."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_model, save
+from torch import Tensor
+
+from logipar.data.frames import Slots
+from logipar.errors import InputError
+from logipar.nn.fusion import ViewFusion
+from logipar.nn.perception import Perception
+
+_PICTURES_AT_ONCE = 32
+
+
+def as_images(pictures: np.ndarray, device: torch.device) -> Tensor:
+    """(..., height, width, 3) bytes to (..., 3, height, width) from 0 to 1."""
+    return torch.from_numpy(pictures).to(device).movedim(-1, -3) / 255
+
+
+@torch.no_grad()
+def perceive(
+    perception: Perception, pictures: Iterable[tuple[Slots, np.ndarray]], moments: int, views: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """(moment, fact) confidences, NaN where no view is present, and (moment, view, fact) attributions."""
+    device = next(perception.eval().parameters()).device
+    outputs = torch.zeros(2, moments, views, len(perception.facts))
+    present = torch.zeros(moments, views, dtype=torch.bool)
+    for batch in _batches(iter(pictures)):
+        images = as_images(np.stack([picture for _, picture in batch]), device)
+        percepts = torch.stack(perception(images[:, None]))[:, :, 0].cpu()
+        moment, view, source = torch.tensor(
+            [(*slot, index) for index, (slots, _) in enumerate(batch) for slot in slots]
+        ).T
+        outputs[:, moment, view], present[moment, view] = percepts[:, source], True
+    if not outputs.isfinite().all():
+        raise InputError(
+            "Perception gives values that are not numbers. Train again, with a lower --learning-rate."
+        )
+    fused = ViewFusion()(*outputs.double(), present)
+    return fused.confidence.masked_fill(~fused.seen[:, None], torch.nan).numpy(), fused.attribution.numpy()
+
+
+def save_weights(perception: Perception, path: Path) -> None:
+    path.write_bytes(
+        save({key: value.cpu().clone().contiguous() for key, value in perception.state_dict().items()})
+    )
+
+
+def load_weights(perception: Perception, path: Path) -> None:
+    try:
+        load_model(perception, path)
+    except (OSError, SafetensorError, RuntimeError) as error:
+        reason = str(error).partition("\n")[0]
+        raise InputError(f"{path} is missing, damaged or another model's ({reason}). Restore it.") from None
+
+
+def _batches(items: Iterator[tuple[Slots, np.ndarray]]) -> Iterator[list[tuple[Slots, np.ndarray]]]:
+    while batch := list(islice(items, _PICTURES_AT_ONCE)):
+        yield batch
