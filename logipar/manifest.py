@@ -1,0 +1,60 @@
+"""model.json: all that a model needs beside its rules and its weights."""
+
+import json
+from dataclasses import asdict, dataclass, field, fields
+from pathlib import Path
+from typing import Any, get_origin
+
+from logipar.errors import InputError, at
+from logipar.files import read_text
+
+FORMAT = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Manifest:
+    views: list[str] = field(default_factory=list)
+    perception: dict[str, Any] = field(default_factory=dict)  # backbone; facts, its outputs in order
+    preprocessing: dict[str, Any] = field(default_factory=dict)  # size, as height and width
+    calibration: dict[str, Any] = field(default_factory=dict)
+    reading: dict[str, Any] = field(default_factory=dict)  # label and fps, as the table was read in training
+    split: dict[str, Any] = field(default_factory=dict)  # unit; the names of those trained on and held out
+    settings: dict[str, Any] = field(default_factory=dict)
+    seed: int = 0
+
+    @classmethod
+    def load(cls, path: Path) -> "Manifest":
+        text = read_text(path)
+        with at(path):
+            try:
+                stored = json.loads(text)
+                version = stored.pop("format")
+                if version > FORMAT:
+                    raise InputError(
+                        f"format {version} is newer than this release reads ({FORMAT}). Upgrade Logi-PAR."
+                    )
+                manifest = cls(**stored)
+                manifest._check()
+            except InputError:
+                raise
+            except (ValueError, KeyError, TypeError, AttributeError) as error:
+                raise InputError(
+                    f"it is damaged ({type(error).__name__}: {error}). Restore it from a copy."
+                ) from None
+        return manifest
+
+    def text(self) -> str:
+        return json.dumps({"format": FORMAT, **asdict(self)}, indent=2) + "\n"
+
+    def _check(self) -> None:
+        wanted: list[tuple[Any, Any]] = [
+            (getattr(self, each.name), get_origin(each.type) or each.type) for each in fields(self)
+        ]
+        wanted += [(self.reading.get("label") or "", str), (self.reading.get("fps", 1), int | float)]
+        if self.views:
+            height, width = self.preprocessing["size"]
+            names = [*self.views, *self.perception["facts"], self.perception["backbone"]]
+            wanted += [(height, int), (width, int), *((name, str) for name in names)]
+        for value, kind in wanted:
+            if not isinstance(value, kind):
+                raise TypeError(f"{value!r} is of the wrong kind")

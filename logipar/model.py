@@ -1,0 +1,141 @@
+"""A trained model: its rules and, with cameras, the perception that supplies their facts."""
+
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from logipar.data.fact_values import fact_values, needed_facts
+from logipar.data.moments import DEFAULT_FPS, Moments, read_moments
+from logipar.errors import InputError, suggest
+from logipar.files import new_folder
+from logipar.manifest import Manifest
+from logipar.ruleset import RuleSet
+from logipar.ruleset.posterior import scores, softmax
+from logipar.symbolic.unknowns import possible_by_row
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from logipar.nn import Perception
+
+
+class Observation(NamedTuple):
+    values: np.ndarray  # (moment, fact) in the rules' order; NaN is unknown
+    shares: dict[str, np.ndarray]  # for each perceived fact, (moment, view)
+
+
+class Model:
+    """A trained model. Its public face is `load`, `save`, `predict`, `views` and `rules`, the RuleSet that runs."""
+
+    def __init__(
+        self,
+        rules: RuleSet,
+        manifest: Manifest,
+        perception: "Perception | Path | None" = None,
+        device: str = "auto",
+    ) -> None:
+        self.rules = rules
+        self.manifest = manifest
+        self._perception = perception
+        self._device = device
+
+    @classmethod
+    def load(cls, path: str | PathLike[str], *, device: str = "auto") -> "Model":
+        """Read a model's folder, or a bare rules file. A model with cameras loads torch when it first predicts."""
+        rules, folder = RuleSet.load(path), Path(path)
+        if not (folder / "model.json").exists() and not (folder / "perception.safetensors").exists():
+            return cls(rules, Manifest())
+        manifest = Manifest.load(folder / "model.json")
+        return cls(
+            rules, manifest, folder.absolute() / "perception.safetensors" if manifest.views else None, device
+        )
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write a new folder. One that holds anything already is refused."""
+        with new_folder(Path(path)) as draft:
+            self.rules.save(draft / "rules.toml")
+            (draft / "model.json").write_text(self.manifest.text(), encoding="utf-8")
+            if self.views:
+                from logipar.nn.footage import save_weights
+
+                save_weights(self._loaded_perception(), draft / "perception.safetensors")
+
+    @property
+    def views(self) -> tuple[str, ...]:
+        return tuple(self.manifest.views)
+
+    def predict(
+        self, data: "str | PathLike[str] | pd.DataFrame", *, fps: float | None = None
+    ) -> "pd.DataFrame":
+        """A row for each moment of a moments table, with the columns that `logipar predict` writes."""
+        import pandas as pd
+
+        rules, moments = self.rules, self.read(data, fps=fps)
+        values = self.observe(moments).values
+        score = scores(rules, values)
+        labels = np.array([state.label for state in rules.states], dtype=object)
+        columns = {"row": moments.rows + 1, "sequence": moments.sequence, "time": moments.time}
+        columns["state"] = labels[score.argmax(axis=1)]
+        columns |= {
+            f"p:{label}": probability for label, probability in zip(labels, softmax(score).T, strict=True)
+        }
+        columns |= {f"fact:{name}": value for name, value in zip(rules.fact_names, values.T, strict=True)}
+        possible = [" ".join(states) for states in possible_by_row(rules, values)]
+        return pd.DataFrame(columns | {"possible": possible})
+
+    def read(self, data: Any, *, label: str | None = None, fps: float | None = None) -> Moments:
+        """Internal: the table, read as it was in training."""
+        reading = self.manifest.reading
+        return read_moments(
+            data,
+            label=label,
+            usual_label=reading.get("label"),
+            usual_features=reading.get("features", []),
+            fps=reading.get("fps", DEFAULT_FPS) if fps is None else fps,
+        )
+
+    def observe(self, moments: Moments) -> Observation:
+        """Internal: every fact at every moment."""
+        if not self.views:
+            return Observation(fact_values(self.rules, moments, moments.facts), {})
+        from logipar.data.frames import pictures
+        from logipar.nn.footage import perceive
+
+        self._check_sources(moments)
+        perception = self._loaded_perception()
+        footage = pictures(moments, self.views, perception.size)
+        confidence, shares = perceive(perception, footage, len(moments), len(self.views))
+        values = fact_values(self.rules, moments, dict(zip(perception.facts, confidence.T, strict=True)))
+        return Observation(values, dict(zip(perception.facts, np.moveaxis(shares, 2, 0), strict=True)))
+
+    def _check_sources(self, moments: Moments) -> None:
+        for view in self.views:
+            if view not in moments.views:
+                raise InputError(
+                    f"{moments.table.name} has no column view:{view}, which the model was trained with. "
+                    "Add it; leave its cells empty if that camera saw nothing."
+                )
+        perceived, needed = self.manifest.perception["facts"], needed_facts(self.rules)
+        for fact in self.rules.facts:
+            if fact.supplied and fact.name in needed and fact.name not in perceived:
+                raise InputError(
+                    f"The rules use {fact.name}, which the cameras do not give. {suggest(fact.name, perceived)}"
+                )
+
+    def _loaded_perception(self) -> "Perception":
+        from logipar.nn import Perception
+        from logipar.nn.device import choose_device, seeded
+        from logipar.nn.footage import load_weights
+
+        if isinstance(self._perception, Path):
+            stored, (height, width) = self.manifest.perception, self.manifest.preprocessing["size"]
+            with seeded(0, choose_device("cpu")):
+                network = Perception(
+                    stored["facts"], backbone=stored["backbone"], pretrained=False, size=(height, width)
+                )
+            load_weights(network, self._perception)
+            self._perception = network.to(choose_device(self._device))
+        assert self._perception is not None
+        return self._perception

@@ -1,0 +1,1 @@
+"""Learning: rules from facts, and facts from cameras."""

@@ -1,0 +1,178 @@
+"""The rule learner as a scikit-learn estimator."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from numbers import Integral
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_consistent_length, check_random_state, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+
+from logipar.data.column_facts import candidate_facts, column_values, require_numbers
+from logipar.data.labels import find_state
+from logipar.data.table import frame_cells
+from logipar.errors import InputError, suggest
+from logipar.ruleset import RuleSet
+from logipar.ruleset.columns import Column, NotANumberError
+from logipar.ruleset.posterior import scores, softmax
+from logipar.training.declarations import finished, states_for, unlike
+from logipar.training.learner import learn_rules
+from logipar.training.paper import learn_as_published
+from logipar.training.problem import Examples, weighted_counts
+from logipar.training.settings import RuleSettings
+
+
+class RuleClassifier(ClassifierMixin, BaseEstimator):
+    """A few weighted rules over thresholds and categories. NaN is an empty cell.
+
+    Parameters
+    ----------
+    max_rules : the most rules, or None for as many as pay.
+    max_literals : the most literals in one rule.
+    class_weight : None, "balanced", or {class: weight}.
+    rules : a RuleSet, or a rules file, to start from. Its facts must read columns.
+    candidates, steps : the width and length of the gradient stage. With 0 candidates only the search runs.
+    preset : "default", or "paper" for the method as published.
+    device : "auto", "cpu" or "cuda", for the gradient stage.
+    random_state : as everywhere in scikit-learn.
+
+    Attributes
+    ----------
+    rules_ : the fitted RuleSet. An array's columns are called x0, x1 and so on.
+    """
+
+    def __init__(
+        self,
+        *,
+        max_rules: int | None = None,
+        max_literals: int = RuleSettings.max_literals,
+        class_weight: str | Mapping[Any, float] | None = None,
+        rules: RuleSet | str | PathLike[str] | None = None,
+        candidates: int = RuleSettings.candidates,
+        steps: int = RuleSettings.steps,
+        preset: str = "default",
+        device: str = "auto",
+        random_state: Any = None,
+    ) -> None:
+        self.max_rules = max_rules
+        self.max_literals = max_literals
+        self.class_weight = class_weight
+        self.rules = rules
+        self.candidates = candidates
+        self.steps = steps
+        self.preset = preset
+        self.device = device
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "RuleClassifier":
+        settings = self._settings()
+        columns = self._columns(X, reset=True)
+        counts = self._counts(y, sample_weight, rows=next(iter(columns.values())).numbers)
+        given = self._given(columns)
+        self._state_of_class = [find_state(given.states, str(each)) for each in self.classes_]
+        weighted = np.zeros((len(counts), len(given.states)))
+        weighted[:, self._state_of_class] = counts
+        rows = weighted.any(axis=1)
+        columns = {name: column.rows(rows) for name, column in columns.items()}
+        try:
+            for column in columns.values():
+                require_numbers(column)
+            candidates = candidate_facts(list(columns.values()), weighted[rows], given.fact_names)
+            start = replace(given, facts=[*given.facts, *unlike(candidates, given.facts)])
+            examples = Examples(column_values(start.facts, columns, rows.sum()), weighted[rows])
+        except NotANumberError as error:
+            raise InputError(f"Row {np.flatnonzero(rows)[error.index] + 1}: {error}") from None
+        learn = learn_as_published if settings.preset == "paper" else learn_rules
+        self.rules_ = finished(learn(start, examples, settings), start, keep=given.fact_names)
+        return self
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        return softmax(self._scores(X))[:, self._state_of_class]
+
+    def predict(self, X: Any) -> np.ndarray:
+        winner = self._scores(X).argmax(axis=1)
+        return self.classes_[np.argsort(self._state_of_class)[winner]]
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.categorical = True
+        return tags
+
+    def _scores(self, X: Any) -> np.ndarray:
+        check_is_fitted(self, "rules_")
+        columns = self._columns(X, reset=False)
+        try:
+            truth = column_values(self.rules_.facts, columns, len(next(iter(columns.values())).numbers))
+        except NotANumberError as error:
+            raise InputError(f"Row {error.index + 1}: {error}") from None
+        return scores(self.rules_, truth.astype(float))
+
+    def _settings(self) -> RuleSettings:
+        seed = self.random_state
+        options = self.get_params(deep=False)
+        return RuleSettings(
+            seed=int(seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31)),
+            **{
+                key: options[key]
+                for key in ("max_rules", "max_literals", "candidates", "steps", "preset", "device")
+            },
+        )
+
+    def _columns(self, X: Any, *, reset: bool) -> dict[str, Column]:
+        if isinstance(X, pd.DataFrame) and X.size:
+            fitted = list(getattr(self, "feature_names_in_", []))
+            if not reset and sorted(fitted) == sorted(map(str, X.columns)):
+                X = X[fitted]
+            validate_data(self, X, reset=reset, skip_check_array=True)
+        else:
+            X = X if hasattr(X, "shape") or hasattr(X, "__array__") else np.array(X, dtype=object)
+            X = pd.DataFrame(validate_data(self, X, reset=reset, dtype=None, ensure_all_finite=False))
+        names = getattr(self, "feature_names_in_", [f"x{index}" for index in range(X.shape[1])])
+        if len(set(names)) < len(names):
+            raise InputError("Two columns have the same name. Rename one.")
+        return {name: Column(name, frame_cells(X.iloc[:, index])) for index, name in enumerate(names)}
+
+    def _counts(self, y: Any, sample_weight: Any, rows: np.ndarray) -> np.ndarray:
+        y = column_or_1d(y, warn=True)
+        if pd.isna(y).any():
+            raise InputError(f"Row {pd.isna(y).argmax() + 1} of y is NaN or None. Drop unlabelled rows.")
+        check_classification_targets(check_array(y, ensure_2d=False, dtype=None, input_name="y"))
+        weight = (
+            np.ones(len(y))
+            if sample_weight is None
+            else check_array(sample_weight, ensure_2d=False, dtype=float)
+        )
+        check_consistent_length(rows, y, weight)
+        if weight.ndim != 1 or (weight < 0).any() or not weight.any():
+            raise InputError("sample_weight must be one number for each row, none negative and not all zero.")
+        if (weight != weight.round()).any():  # whole numbers count rows; others only compare them
+            weight = weight / weight[weight > 0].mean()
+        self.classes_, label = np.unique(y, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise InputError(f"y has only one class, {self.classes_[0]}. Rules need two to tell apart.")
+        class_weight = self.class_weight
+        if isinstance(class_weight, Mapping):
+            spelling = {each: str(each) for each in self.classes_}
+            class_weight = {spelling.get(each, str(each)): value for each, value in class_weight.items()}
+        counts = np.eye(len(self.classes_))[label] * weight[:, None]
+        return weighted_counts(counts, [str(each) for each in self.classes_], class_weight)
+
+    def _given(self, columns: Mapping[str, Column]) -> RuleSet:
+        labels = [str(each) for each in self.classes_]
+        if self.rules is None:
+            return RuleSet(states=states_for(labels))
+        given = self.rules if isinstance(self.rules, RuleSet) else RuleSet.load(self.rules)
+        for fact in given.facts:
+            if fact.column not in columns:
+                raise InputError(
+                    f"Fact {fact.name} must read one of X's columns. {suggest(fact.column, columns)}"
+                )
+        states = states_for(labels, given.states)
+        if len(states) > len(labels):
+            raise InputError(f"The rules' states must all be classes of y: {', '.join(labels)}.")
+        return replace(given, states=states)

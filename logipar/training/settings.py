@@ -1,0 +1,53 @@
+"""What a user can set about training. A model's model.json keeps these."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Integral, Real
+
+from logipar.errors import InputError
+
+ClassWeight = str | Mapping[str, float] | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class RuleSettings:
+    max_rules: int | None = None
+    max_literals: int = 6
+    candidates: int = 96
+    steps: int = 400
+    preset: str = "default"
+    seed: int = 0
+    device: str = "auto"
+
+    def __post_init__(self) -> None:
+        _require_at_least(self, max_rules=0, max_literals=1, candidates=0, steps=1, seed=0)
+        if self.seed >= 2**32:
+            raise InputError(f"seed is {self.seed}. Give one below {2**32}.")
+        if self.preset not in ("default", "paper"):
+            raise InputError(f"preset is {self.preset!r}. Give 'default' or 'paper'.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class CameraSettings:
+    """None leaves the choice to the device and the preset."""
+
+    backbone: str | None = None
+    pretrained: bool = True
+    size: tuple[int, int] | None = None
+    steps: int | None = None
+    batch_size: int | None = None
+    learning_rate: float | None = None
+    mirror: bool = True
+
+    def __post_init__(self) -> None:
+        _require_at_least(self, steps=1, batch_size=2)
+        rate = self.learning_rate
+        if rate is not None and not (isinstance(rate, Real) and 0 < rate <= 1):
+            raise InputError(f"learning_rate is {rate!r}. Give a number above 0, such as 0.001.")
+
+
+def _require_at_least(settings: object, **least: int) -> None:
+    for key, bound in least.items():
+        value = getattr(settings, key)
+        if value is not None and not (isinstance(value, Integral) and int(value) >= bound):
+            raise InputError(f"{key} is {value!r}. Give a whole number, {bound} or more.")
