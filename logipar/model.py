@@ -13,7 +13,7 @@ from logipar.files import new_folder
 from logipar.manifest import Manifest
 from logipar.ruleset import RuleSet
 from logipar.ruleset.posterior import scores, softmax
-from logipar.symbolic.unknowns import possible_by_row
+from logipar.symbolic.fillings import possible_by_row
 
 if TYPE_CHECKING:
     import pandas as pd

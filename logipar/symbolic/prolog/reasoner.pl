@@ -1,0 +1,207 @@
+                 /*******************************
+                 *          THE STATE           *
+                 *******************************/
+
+%!  classify(+Facts, -State) is det.
+%
+%   State has the highest score. A tie goes to the state listed first.
+
+classify(Facts, State) :-
+    facts_scene(Facts, Scene),
+    winner(Scene, Winner),
+    State = Winner.
+
+%!  posterior(+Facts, -Pairs) is det.
+%
+%   Pairs holds State-Probability for every state, in the order of kb_state/1.
+
+posterior(Facts, Pairs) :-
+    facts_scene(Facts, Scene),
+    scene_posterior(Scene, Posterior),
+    Pairs = Posterior.
+
+%!  fires(+Facts, ?Rule, -Strength) is nondet.
+%
+%   Strength is the product of Rule's literals. Enumerates every rule, those
+%   at strength 0.0 too. Semidet when Rule is given.
+
+fires(Facts, Rule, Strength) :-
+    facts_scene(Facts, Scene),
+    findall(Rule, rule_body(Rule, _), Rules),
+    member(Rule, Rules),
+    rule_strength(Scene, Rule, Strength).
+
+%!  what_if(+Facts, +Changes, -Pairs) is det.
+%
+%   Pairs is the posterior once Changes replace their part of Facts. A change
+%   is Fact-Value, or column(Column)-Cell for all the facts of that column.
+
+what_if(Facts, Changes, Pairs) :-
+    facts_scene(Facts, _),
+    must_be_pairs(Changes),
+    maplist(change_facts, Changes, Lists),
+    append(Lists, Changed),
+    exclude(has_key_in(Changed), Facts, Kept),
+    append(Changed, Kept, NewFacts),
+    posterior(NewFacts, Pairs).
+
+change_facts(Key-Value, Facts) :-
+    (   nonvar(Key),
+        Key = column(Name)
+    ->  atom_string(Column, Name),
+        (   fact_column(_, Column, _)
+        ->  column_facts(Column, Value, Facts)
+        ;   existence_error(column, Name)
+        )
+    ;   Facts = [Key-Value]
+    ).
+
+has_key_in(Pairs, Key-_) :-
+    memberchk(Key-_, Pairs).
+
+% A scene has one argument for each fact: a float, `unknown`, or a variable
+% for a fact that was left out.
+
+facts_scene(Facts, Scene) :-
+    must_be(list, Facts),
+    empty_scene(Scene),
+    place_facts(Facts, Scene),
+    require_used_facts(Scene).
+
+place_facts([], _).
+place_facts([Pair|Pairs], Scene) :-
+    (   nonvar(Pair),
+        Pair = Fact-Value,
+        atom(Fact),
+        fact_slot(Fact, Scene, Slot),
+        var(Slot)
+    ->  (   float(Value),
+            Value >= 0.0,
+            Value =< 1.0
+        ->  Slot = Value
+        ;   other_value(Value, Slot)
+        )
+    ;   refuse_pair(Pair)
+    ),
+    place_facts(Pairs, Scene).
+
+other_value(Value, Slot) :-
+    (   var(Value)
+    ->  instantiation_error(Value)
+    ;   memberchk(Value-Meaning, [true-1.0, false-0.0, unknown-unknown])
+    ->  Slot = Meaning
+    ;   \+ number(Value)
+    ->  type_error(probability, Value)
+    ;   Value >= 0,
+        Value =< 1
+    ->  Slot is float(Value)
+    ;   domain_error(probability, Value)
+    ).
+
+refuse_pair(Pair) :-
+    must_be_pair(Pair),
+    Pair = Fact-_,
+    must_be(atom, Fact),
+    (   kb_fact(Fact)
+    ->  permission_error(repeat, fact, Fact)
+    ;   existence_error(fact, Fact)
+    ).
+
+must_be_pairs(Pairs) :-
+    must_be(list, Pairs),
+    maplist(must_be_pair, Pairs).
+
+must_be_pair(Pair) :-
+    (   var(Pair)
+    ->  instantiation_error(Pair)
+    ;   Pair = _-_
+    ->  true
+    ;   type_error(pair, Pair)
+    ).
+
+require_fact(Fact, Value) :-
+    (   var(Value)
+    ->  existence_error(value_for_fact, Fact)
+    ;   fact_column(Fact, _, _)
+    ->  domain_error(known_column_fact, Fact-Value)
+    ;   true
+    ).
+
+must_be_state(State) :-
+    must_be(atom, State),
+    (   kb_state(State)
+    ->  true
+    ;   existence_error(state, State)
+    ).
+
+winner(Scene, State) :-
+    scene_scores(Scene, Scores),
+    best(Scores, State-_).
+
+best([First|Scores], Best) :-
+    best(Scores, First, Best).
+
+best([], Best, Best).
+best([State-Score|Scores], Leader-Lead, Best) :-
+    (   Score > Lead
+    ->  best(Scores, State-Score, Best)
+    ;   best(Scores, Leader-Lead, Best)
+    ).
+
+scene_posterior(Scene, Pairs) :-
+    scene_scores(Scene, Scores),
+    best(Scores, _-Highest),
+    softmax(Scores, Highest, 0.0, _, Pairs).
+
+softmax([], _, Total, Total, []).
+softmax([State-Score|Scores], Highest, Sum0, Total, [State-Probability|Pairs]) :-
+    Odds is exp(Score-Highest),
+    Sum is Sum0+Odds,
+    softmax(Scores, Highest, Sum, Total, Pairs),
+    Probability is Odds/Total.
+
+rule_strength(Scene, Rule, Strength) :-
+    once(rule_body(Rule, Body)),
+    foldl(times_truth(Scene), Body, 1.0, Product),
+    Strength = Product.
+
+times_truth(Scene, Literal, Product0, Product) :-
+    literal_truth(Scene, Literal, Truth),
+    Product is Product0*Truth.
+
+literal_truth(Scene, Literal, Truth) :-
+    literal_fact(Literal, Fact),
+    fact_slot(Fact, Scene, Value),
+    (   float(Value)
+    ->  Confidence = Value
+    ;   fact_prior(Fact, Confidence)
+    ),
+    (   Literal = not(_)
+    ->  Truth is 1.0-Confidence
+    ;   Truth = Confidence
+    ).
+
+literal_fact(Literal, Fact) :-
+    (   Literal = not(Negated)
+    ->  Fact = Negated
+    ;   Fact = Literal
+    ).
+
+% How much more Rule gives State than it gives Rival.
+weight_gap(Rule, State, Rival, Gap) :-
+    weight(Rule, State, For),
+    weight(Rule, Rival, Against),
+    Gap is For-Against.
+
+weight(Rule, State, Weight) :-
+    (   rule_weight(Rule, State, Stated)
+    ->  Weight = Stated
+    ;   Weight = 0.0
+    ).
+
+used_fact(Fact) :-
+    rule_body(_, Body),
+    (   memberchk(Fact, Body)
+    ;   memberchk(not(Fact), Body)
+    ),
+    !.

@@ -1,0 +1,60 @@
+"""The definitions, by trying everything. Nothing here is shared with the searches under test."""
+
+from itertools import combinations, product
+
+import numpy as np
+
+from logipar.ruleset.constraints import broken
+from logipar.ruleset.posterior import scores
+from tests.strategies import CELLS
+
+
+def as_array(rules, scenes):
+    rows = [[scene[name] for name in rules.fact_names] for scene in scenes]
+    return np.array(rows, dtype=float).reshape(len(rows), len(rules.facts))
+
+
+def decisions(rules, scenes):
+    return [rules.state_names[index] for index in scores(rules, as_array(rules, scenes)).argmax(axis=1)]
+
+
+def obeying(rules, scenes, start=None):
+    violations = broken(rules, as_array(rules, scenes), rules.exclusions)
+    if start is not None:
+        violations &= ~broken(rules, as_array(rules, [start]), rules.exclusions)
+    return [scene for scene, bad in zip(scenes, violations.any(axis=1), strict=True) if not bad]
+
+
+def assignments(names, values=(0, 1)):
+    return [dict(zip(names, each, strict=True)) for each in product(values, repeat=len(names))]
+
+
+def crisp_scenes(rules, premises=()):
+    scenes = obeying(rules, assignments(rules.fact_names))
+    return [scene for scene in scenes if all(scene[fact] != negated for fact, negated in premises)]
+
+
+def filled(rules, facts):
+    unknown = [name for name, value in facts.items() if value is None]
+    return obeying(rules, [facts | each for each in assignments(unknown)], facts)
+
+
+def smallest_changes(rules, facts, target=None):
+    """The least size, and each set of changed facts of that size."""
+    moves = [[{fact.name: 0}, {fact.name: 1}] for fact in rules.facts if fact.column is None and not fact.fixed]
+    blank = dict.fromkeys(CELLS)
+    for column, its_facts in rules.columns.items():
+        records = [rules.record_facts(blank | {column: cell}) for cell in CELLS[column]]
+        moves.append([{fact.name: record[fact.name] for fact in its_facts} for record in records])
+    now = rules.classify(facts)
+    for size in range(len(moves) + 1):
+        picks = (pick for chosen in combinations(moves, size) for pick in product(*chosen))
+        scenes = obeying(rules, [facts | {k: v for move in pick for k, v in move.items()} for pick in picks], facts)
+        found = {
+            frozenset((name, value) for name, value in scene.items() if value != facts[name])
+            for scene, state in zip(scenes, decisions(rules, scenes), strict=True)
+            if (state == target if target else state != now)
+        }
+        if found:
+            return size, found
+    return None, set()

@@ -1,0 +1,49 @@
+import pytest
+import sympy
+from hypothesis import given
+
+from logipar import symbolic
+from logipar.ruleset.inputs import as_rows
+from logipar.ruleset.posterior import scores
+from tests.strategies import cases
+
+ATTENDED = {"edge_sit": 0.9, "rail_down": 0.8, "caregiver": 0.95}
+
+
+@given(cases())
+def test_the_shares_and_the_bias_add_up_to_the_margin(case):
+    rules, facts = case
+    trace, total = symbolic.why(rules, facts), symbolic.why(rules, facts).bias_share
+    for step in trace.steps:
+        total += step.share
+    second, first = sorted(scores(rules, as_rows(rules, facts))[0])[-2:]
+    assert total == trace.margin == pytest.approx(first - second, abs=1e-12)
+    assert trace.state == rules.classify(facts) != trace.runner_up
+
+
+def test_a_literal_names_the_camera_that_supplied_it(bed_exit):
+    trace = symbolic.why(bed_exit, ATTENDED, cameras={"edge_sit": {"door": 0.2, "bed": 0.8}})
+    assert [each.camera for each in trace.steps[0].literals] == ["bed", None]
+    assert "the patient sits on the edge of the bed: 0.90 (80% from camera bed)" in str(trace)
+
+
+def test_why_not_names_the_literal_that_stopped_each_rule(bed_exit):
+    stopped = symbolic.why_not(bed_exit, ATTENDED, "Unattended bed exit")
+    assert [(each.rule, each.literal) for each in stopped] == [("exit_alone", "not caregiver"), ("edge_alone", "not caregiver")]
+    assert stopped[0].worth == pytest.approx(4 * 0.9 * 0.8 * 0.95)
+
+
+def test_a_score_is_a_formula(bed_exit):
+    edge, rail, caregiver = sympy.symbols("edge_sit rail_down caregiver")
+    expected = edge * (1 - caregiver) * (2 + 4 * rail)
+    assert sympy.expand(symbolic.formulas(bed_exit)["unattended_exit"] - expected) == 0
+    assert r"\mathit{edge\_sit}" in symbolic.export_rules(bed_exit, "latex")
+
+
+@given(cases(columns=False, most_facts=5))
+def test_sensitivity_is_the_slope_of_the_posterior(case):
+    rules, facts = case[0], dict.fromkeys(case[1], 0.4)
+    for state, slopes in symbolic.sensitivity(rules, facts).items():
+        for fact, slope in slopes.items():
+            above, below = (rules.posterior(facts | {fact: 0.4 + step})[state] for step in (1e-6, -1e-6))
+            assert slope == pytest.approx((above - below) / 2e-6, abs=1e-6)
