@@ -25,12 +25,17 @@ def generated(facts: int, rules: int, seed: int) -> tuple[RuleSet, dict[str, flo
     made = [
         Rule(
             f"r{index}",
-            when=[Literal(str(name), random.random() < 0.35) for name in random.choice(names, random.integers(2, 5), replace=False)],
+            when=[
+                Literal(str(name), random.random() < 0.35)
+                for name in random.choice(names, random.integers(2, 5), replace=False)
+            ],
             weights=dict(zip(STATES, random.normal(0, 2, len(STATES)).round(2), strict=True)),
         )
         for index in range(rules)
     ]
-    rule_set = RuleSet(states=[State(name) for name in STATES], facts=[Fact(name) for name in names], rules=made)
+    rule_set = RuleSet(
+        states=[State(name) for name in STATES], facts=[Fact(name) for name in names], rules=made
+    )
     return rule_set, dict(zip(names, random.beta(0.3, 0.3, facts).tolist(), strict=True))
 
 
@@ -59,7 +64,10 @@ def least_likely(rules: RuleSet, facts: dict[str, float]) -> str:
 
 
 def plain_swipl_rate(rules: RuleSet, rows: np.ndarray) -> float:
-    scenes = (listed(f"{name}-{value:.6f}" for name, value in zip(rules.fact_names, row, strict=True)) for row in rows)
+    scenes = (
+        listed(f"{name}-{value:.6f}" for name, value in zip(rules.fact_names, row, strict=True))
+        for row in rows
+    )
     goal = "get_time(A), forall(scene(F), posterior(F, _)), get_time(B), T is B-A, print(T)"
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "kb.pl").write_text(symbolic.export_rules(rules))
@@ -80,7 +88,10 @@ def main() -> None:
     print_row("Counterfactuals that are valid and minimal, 12 facts", f"{right} of {len(small)}")
     symbolic.prove(generated(30, 8, 0)[0], always="a")  # loads the solver
     for shape in ((24, 64), (200, 128)):
-        drawn, size = [generated(*shape, seed) for seed in range(DRAWS)], "{} facts and {} rules".format(*shape)
+        drawn, size = (
+            [generated(*shape, seed) for seed in range(DRAWS)],
+            "{} facts and {} rules".format(*shape),
+        )
         report(f"Counterfactual, {size}", [seconds(symbolic.counterfactual, *each) for each in drawn])
         report(
             "The same, to the least likely state",
@@ -91,7 +102,10 @@ def main() -> None:
         report(f"Proof of `{kind}` with its worst margin, {size}", times)
     rules, rows = generated(24, 16, 0)[0], np.random.default_rng(0).random((20_000, 24))
     print_row("Rows a second at 24 facts and 16 rules, plain swipl", f"{plain_swipl_rate(rules, rows):,.0f}")
-    for name, engine in (("through pyswip", symbolic.PrologEngine), ("in ProbLog, compiled once", symbolic.ProbLogEngine)):
+    for name, engine in (
+        ("through pyswip", symbolic.PrologEngine),
+        ("in ProbLog, compiled once", symbolic.ProbLogEngine),
+    ):
         running = engine(rules)
         running.posterior(rows[:1])
         print_row(f"The same {name}", f"{len(rows) / seconds(running.posterior, rows):,.0f}")

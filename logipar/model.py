@@ -7,13 +7,16 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from logipar.data.fact_values import fact_values, needed_facts
-from logipar.data.moments import DEFAULT_FPS, Moments, read_moments
+from logipar.data.moments import Moments, read_moments
 from logipar.errors import InputError, suggest
 from logipar.files import new_folder
 from logipar.manifest import Manifest
+from logipar.progress import log
 from logipar.ruleset import RuleSet
+from logipar.ruleset.constraints import broken
 from logipar.ruleset.posterior import scores, softmax
 from logipar.symbolic.fillings import possible_by_row
+from logipar.text import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -23,6 +26,7 @@ if TYPE_CHECKING:
 
 class Observation(NamedTuple):
     values: np.ndarray  # (moment, fact) in the rules' order; NaN is unknown
+    supplied: dict[str, np.ndarray]  # what the cameras, or else the table, gave
     shares: dict[str, np.ndarray]  # for each perceived fact, (moment, view)
 
 
@@ -55,12 +59,16 @@ class Model:
     def save(self, path: str | PathLike[str]) -> None:
         """Write a new folder. One that holds anything already is refused."""
         with new_folder(Path(path)) as draft:
-            self.rules.save(draft / "rules.toml")
-            (draft / "model.json").write_text(self.manifest.text(), encoding="utf-8")
-            if self.views:
-                from logipar.nn.footage import save_weights
+            self.write(draft)
 
-                save_weights(self._loaded_perception(), draft / "perception.safetensors")
+    def write(self, folder: Path) -> None:
+        """Internal: the model's files, into a folder that exists."""
+        self.rules.save(folder / "rules.toml")
+        (folder / "model.json").write_text(self.manifest.text(), encoding="utf-8")
+        if self.views:
+            from logipar.nn.footage import save_weights
+
+            save_weights(self._loaded_perception(), folder / "perception.safetensors")
 
     @property
     def views(self) -> tuple[str, ...]:
@@ -74,6 +82,16 @@ class Model:
 
         rules, moments = self.rules, self.read(data, fps=fps)
         values = self.observe(moments).values
+        if (is_broken := broken(rules, values, rules.exclusions)).any():
+            moment, first = np.argwhere(is_broken)[0]
+            count, (one, other) = counted(is_broken.any(axis=1).sum(), "moment"), rules.exclusions[first]
+            log.warning(
+                "A constraint is broken in %s. %s has both %s and %s.",
+                count,
+                moments.place(moment),
+                one,
+                other,
+            )
         score = scores(rules, values)
         labels = np.array([state.label for state in rules.states], dtype=object)
         columns = {"row": moments.rows + 1, "sequence": moments.sequence, "time": moments.time}
@@ -93,13 +111,13 @@ class Model:
             label=label,
             usual_label=reading.get("label"),
             usual_features=reading.get("features", []),
-            fps=reading.get("fps", DEFAULT_FPS) if fps is None else fps,
+            fps=reading.get("fps") if fps is None else fps,
         )
 
     def observe(self, moments: Moments) -> Observation:
         """Internal: every fact at every moment."""
         if not self.views:
-            return Observation(fact_values(self.rules, moments, moments.facts), {})
+            return Observation(fact_values(self.rules, moments, moments.facts), moments.facts, {})
         from logipar.data.frames import pictures
         from logipar.nn.footage import perceive
 
@@ -107,8 +125,9 @@ class Model:
         perception = self._loaded_perception()
         footage = pictures(moments, self.views, perception.size)
         confidence, shares = perceive(perception, footage, len(moments), len(self.views))
-        values = fact_values(self.rules, moments, dict(zip(perception.facts, confidence.T, strict=True)))
-        return Observation(values, dict(zip(perception.facts, np.moveaxis(shares, 2, 0), strict=True)))
+        supplied = dict(zip(perception.facts, confidence.T, strict=True))
+        by_fact = dict(zip(perception.facts, np.moveaxis(shares, 2, 0), strict=True))
+        return Observation(fact_values(self.rules, moments, supplied), supplied, by_fact)
 
     def _check_sources(self, moments: Moments) -> None:
         for view in self.views:

@@ -12,6 +12,8 @@ def identifier(words: str, taken: Container[str] = (), *, prefix: str = "x") -> 
     stem = words
     if not IDENTIFIER.fullmatch(stem):
         unaccented = unicodedata.normalize("NFKD", words).encode("ascii", "ignore").decode()
+        for sign, word in (("<=", "up_to"), (">=", "from"), ("<", "under"), (">", "over")):
+            unaccented = unaccented.replace(sign, f" {word} ")
         stem = re.sub(r"[^a-z0-9]+", "_", unaccented.lower())[:60].strip("_")
     if not IDENTIFIER.fullmatch(stem):
         stem = f"{prefix}_{stem}".strip("_")

@@ -5,7 +5,22 @@ from hypothesis import strategies as st
 from logipar import RuleSet
 from logipar.ruleset import Fact, Literal, Rule, State
 
-NAMES = ["table", "is", "mod", "true", "not", "fail", "dynamic", "e", "state", "unknown", "lambda", "query", "xor", "a1"]
+NAMES = [
+    "table",
+    "is",
+    "mod",
+    "true",
+    "not",
+    "fail",
+    "dynamic",
+    "e",
+    "state",
+    "unknown",
+    "lambda",
+    "query",
+    "xor",
+    "a1",
+]
 CELLS = {"Age (years)": [None, 60.0, 70.0, 75.0, 80.0, 90.0], "it's é": [None, "a", 'b"\\', "c"]}
 COLUMN_FACTS = [
     Fact("over_70", column="Age (years)", above=70),
@@ -38,16 +53,24 @@ def rule_sets(draw, *, most_facts=12, huge=False, columns=True):
     weight = draw(st.sampled_from([*plain_weights, *([huge_weights] if huge else [])]))
     names = draw(st.permutations(NAMES))
     states = [State(name, bias=draw(weight)) for name in names[-draw(st.integers(2, 4)) :]]
-    defined = draw(st.lists(st.sampled_from(COLUMN_FACTS), unique=True)) if columns and draw(st.booleans()) else []
+    defined = (
+        draw(st.lists(st.sampled_from(COLUMN_FACTS), unique=True)) if columns and draw(st.booleans()) else []
+    )
     facts = [
         Fact(name, prior=draw(st.sampled_from([0.5, 0.0, 1.0, 0.12])), fixed=draw(st.integers(0, 7)) == 7)
         for name in names[: draw(st.integers(0, most_facts - len(defined)))]
     ]
     if len(facts) > 1 and draw(st.booleans()):
-        facts[-1] = Fact(facts[-1].name, **{draw(st.sampled_from(["recently", "held"])): facts[0].name}, seconds=2)
+        facts[-1] = Fact(
+            facts[-1].name, **{draw(st.sampled_from(["recently", "held"])): facts[0].name}, seconds=2
+        )
     every = [fact.name for fact in facts + defined]
     rules = [
-        Rule(name, when=draw(bodies(every)), weights={each.name: draw(weight) for each in states if draw(st.integers(0, 3))})
+        Rule(
+            name,
+            when=draw(bodies(every)),
+            weights={each.name: draw(weight) for each in states if draw(st.integers(0, 3))},
+        )
         for name in names[: draw(st.integers(0, 8))]
     ]
     groups = [body for body in draw(st.lists(bodies(every, 3), max_size=4)) if len(body) > 1]
@@ -62,9 +85,13 @@ def rule_sets(draw, *, most_facts=12, huge=False, columns=True):
 
 @st.composite
 def scenes(draw, rules):
-    value = draw(st.sampled_from([confidences, st.sampled_from([0.0, 1.0, None]), st.sampled_from([0.1, 0.9])]))
+    value = draw(
+        st.sampled_from([confidences, st.sampled_from([0.0, 1.0, None]), st.sampled_from([0.1, 0.9])])
+    )
     record = {column: draw(st.sampled_from(cells)) for column, cells in CELLS.items()}
-    return {fact.name: draw(value) for fact in rules.facts if fact.column is None} | rules.record_facts(record)
+    return {fact.name: draw(value) for fact in rules.facts if fact.column is None} | rules.record_facts(
+        record
+    )
 
 
 @st.composite

@@ -97,13 +97,14 @@ def read_moments(
     ignore: Collection[str] = (),
     usual_label: str | None = None,
     usual_features: Collection[str] = (),
-    fps: float = DEFAULT_FPS,
+    fps: float | None = None,
     problems: list[str] | None = None,
 ) -> Moments:
     """Read a file or a DataFrame. Bad cells raise, or are added to `problems` if that is given.
 
     The `usual_` names are those that a model was trained with. They count where the table has them.
     """
+    fps = DEFAULT_FPS if fps is None else fps
     if not 0 < fps < math.inf:
         raise InputError(f"fps is {fps}. Give a number above 0.")
     table = read_table(Path(data)) if isinstance(data, str | PathLike) else from_frame(data)

@@ -36,9 +36,15 @@ def diff(old: RuleSet, new: RuleSet, *, time_limit: float = TIME_LIMIT) -> Diffe
     removed, added, pairs = _matched(before, after)
     reweighted = [(was, now) for was, now in pairs if _nonzero(was) != _nonzero(now)]
     other = [f"rule {was.name} is now called {now.name}" for was, now in pairs if was.name != now.name]
-    other += [f"rule {now.name} is {'now' if now.locked else 'no longer'} locked" for was, now in pairs if was.locked != now.locked]
+    other += [
+        f"rule {now.name} is {'now' if now.locked else 'no longer'} locked"
+        for was, now in pairs
+        if was.locked != now.locked
+    ]
     other += _declaration_changes(old, new)
-    lines = [f"- {_in_words(before, rule)}" for rule in removed] + [f"+ {_in_words(after, rule)}" for rule in added]
+    lines = [f"- {_in_words(before, rule)}" for rule in removed] + [
+        f"+ {_in_words(after, rule)}" for rule in added
+    ]
     lines += [f"~ {_in_words(after, now)} (was {describe_weights(before, was)})" for was, now in reweighted]
     lines += [f"~ {change}" for change in other]
 
@@ -98,7 +104,15 @@ def _over_shared_facts(old: RuleSet, new: RuleSet) -> tuple[RuleSet, RuleSet]:
 def _definition(fact: Fact) -> object:
     if fact.supplied:
         return fact.name
-    return fact.column, fact.above, read_cell(fact.equals), fact.missing, fact.recently, fact.held, fact.seconds
+    return (
+        fact.column,
+        fact.above,
+        read_cell(fact.equals),
+        fact.missing,
+        fact.recently,
+        fact.held,
+        fact.seconds,
+    )
 
 
 def _matched(old: RuleSet, new: RuleSet) -> tuple[list[Rule], list[Rule], list[tuple[Rule, Rule]]]:
@@ -106,7 +120,9 @@ def _matched(old: RuleSet, new: RuleSet) -> tuple[list[Rule], list[Rule], list[t
     removed, added, pairs = list(old.rules), list(new.rules), []
     for same_name in (True, False):
         for was in list(removed):
-            twins = (now for now in added if set(now.when) == set(was.when) and (now.name == was.name) == same_name)
+            twins = (
+                now for now in added if set(now.when) == set(was.when) and (now.name == was.name) == same_name
+            )
             if (now := next(twins, None)) is not None:
                 removed.remove(was)
                 added.remove(now)

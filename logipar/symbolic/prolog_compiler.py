@@ -12,7 +12,20 @@ from logipar.symbolic.terms import listed, literal, number, quoted
 from logipar.text import IDENTIFIER, printable
 
 SOURCES = Path(__file__).with_name("prolog")
-TABLES = ["kb_state/1", "state_bias/2", "state_label/2", "rule_body/2", "rule_weight/3", "kb_fact/1", "fact_prior/2", "fact_fixed/1", "fact_column/3", "column_values/2", "excludes/2", "literal_words/2"]
+TABLES = [
+    "kb_state/1",
+    "state_bias/2",
+    "state_label/2",
+    "rule_body/2",
+    "rule_weight/3",
+    "kb_fact/1",
+    "fact_prior/2",
+    "fact_fixed/1",
+    "fact_column/3",
+    "column_values/2",
+    "excludes/2",
+    "literal_words/2",
+]
 _REASONER = ("reasoner.pl", "explanation.pl", "search.pl", "records.pl", "unfolding.pl")
 _TAKEN_MODULES = (
     "user",
@@ -27,7 +40,29 @@ _TAKEN_MODULES = (
     "dcg_basics",
 )
 # Before a minus sign, SWI-Prolog would read these as operators.
-_OPERATORS = ["as", "discontiguous", "div", "divmod", "dynamic", "initialization", "is", "meta_predicate", "mod", "module_transparent", "multifile", "public", "rdiv", "rem", "table", "tdiv", "thread_initialization", "thread_local", "tnot", "volatile", "xor"]
+_OPERATORS = [
+    "as",
+    "discontiguous",
+    "div",
+    "divmod",
+    "dynamic",
+    "initialization",
+    "is",
+    "meta_predicate",
+    "mod",
+    "module_transparent",
+    "multifile",
+    "public",
+    "rdiv",
+    "rem",
+    "table",
+    "tdiv",
+    "thread_initialization",
+    "thread_local",
+    "tnot",
+    "volatile",
+    "xor",
+]
 
 
 def compile_prolog(rules: RuleSet, module: str = "logipar_kb") -> str:

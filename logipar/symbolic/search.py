@@ -8,6 +8,7 @@ import numpy as np
 from logipar.symbolic.deadline import Deadline
 from logipar.symbolic.goals import Goal, Way, judged
 from logipar.symbolic.milp import SLACK, Program, Sum
+from logipar.symbolic.shortlist import Shortlist
 from logipar.symbolic.space import Space
 
 
@@ -40,28 +41,36 @@ def closest(space: Space, goal: Goal, deadline: Deadline) -> Closest:
 
 def nearest(space: Space, goal: Goal, deadline: Deadline, *, every: bool) -> list[np.ndarray]:
     """The picks that meet the goal with the fewest departures from option 0: one of them, or every one."""
-    least = 0
-    for picks in space.departures():
+    shortlist = Shortlist(space)
+    for size in range(len(space.choices) + 1):
         deadline.left()
+        if (picks := shortlist.picks(goal, size)) is None:
+            found = _nearest_by_milp(space, goal, deadline, least=size, every=every)
+            break
         rows = space.scenes(picks)
-        if len(found := picks[judged(goal, rows)[0] & space.obeys(rows)]):
-            return list(found if every else found[:1])
-        least += 1
-    best: dict[tuple[int, ...], np.ndarray] = {}
+        if found := set(map(tuple, picks[judged(goal, rows)[0] & space.obeys(rows)].tolist())):
+            break
+    ordered = sorted(found, key=lambda picks: [(index, pick) for index, pick in enumerate(picks) if pick])
+    return [np.array(picks, dtype=int) for picks in (ordered if every else ordered[:1])]
+
+
+def _nearest_by_milp(
+    space: Space, goal: Goal, deadline: Deadline, *, least: int, every: bool
+) -> set[tuple[int, ...]]:
+    best: set[tuple[int, ...]] = set()
     most = len(space.choices)
     for way in goal:
-        if most < least:
-            break
         program = Program(space, deadline)
-        for pick in _confirmed(program, space, way, program.departures(least=least, most=most)):
-            size = int(np.count_nonzero(pick))
-            if size < most or not every:
-                best.clear()
-            best[tuple(pick)], most = pick, size if every else size - 1
+        for picks in _confirmed(program, space, way, program.departures(least=least, most=most)):
+            size = int(np.count_nonzero(picks))
+            best = {tuple(picks), *(best if every and size == most else ())}
+            most = size if every else size - 1
             if not every:
                 break
             program.departures(least=size, most=size)
-    return sorted(best.values(), key=lambda pick: [(index, pick[index]) for index in np.flatnonzero(pick)])
+        if most < least:
+            break
+    return best
 
 
 def _contenders(space: Space, way: Way, deadline: Deadline) -> Iterator[np.ndarray]:

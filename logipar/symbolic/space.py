@@ -1,7 +1,7 @@
 """A finite set of scenes: one scene, and choices that rewrite parts of it."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -64,17 +64,3 @@ class Space:
             rest, picks[:, index] = np.divmod(rest, size)
         rows = self.scenes(picks)
         return rows[self.obeys(rows)]
-
-    def departures(self) -> Iterator[np.ndarray]:
-        """(row, choice) picks that leave option 0 in no choice, then in one, and so on, while they are few."""
-        others = [(index, option) for index, each in enumerate(self.choices) for option in range(1, len(each.options))]
-        choice, option = np.array(others, dtype=int).reshape(-1, 2).T
-        picks, last = np.zeros((1, len(self.choices)), dtype=np.int32), np.array([-1])
-        while True:
-            yield picks
-            count = int((len(choice) - np.searchsorted(choice, last, side="right")).sum())
-            if not count or not self.can_list(count):
-                return
-            parent, added = np.nonzero(last[:, None] < choice)
-            picks, last = picks[parent], choice[added]
-            picks[np.arange(count), last] = option[added]

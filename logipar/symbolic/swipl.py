@@ -96,7 +96,9 @@ def _engine() -> Any:
     from pyswip import Prolog, core
 
     sys.exit = exit_function  # pyswip replaces it
-    atexit.unregister(core.cleanupProlog)  # it would wait for the worker thread, which has ended, and complain
+    atexit.unregister(
+        core.cleanupProlog
+    )  # it would wait for the worker thread, which has ended, and complain
     bridge = quoted((SOURCES / "bridge.pl").read_text(encoding="ascii"))
     _run(Prolog, f"open_string({bridge}, In), load_files(logipar_bridge, [stream(In)]), close(In), fail")
     return Prolog

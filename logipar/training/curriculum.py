@@ -20,6 +20,7 @@ from logipar.training.proposals import telling_rules
 from logipar.training.settings import CameraSettings, RuleSettings
 
 CPU_BACKBONE = "resnet18.a1_in1k"
+_FROZEN_SHARE = 0.015  # of the weights: in a ResNet-18, the stem and the first stage
 
 # From each perceived fact's confidences, and bodies worth a try, to discrete rules.
 Learn = Callable[[dict[str, np.ndarray], Sequence[Rule]], RuleSet]
@@ -30,7 +31,7 @@ def resolved(cameras: CameraSettings, settings: RuleSettings, moments: int) -> C
     as_published, on_gpu = settings.preset == "paper", choose_device(settings.device).type == "cuda"
     backbone = cameras.backbone or (paper.BACKBONE if as_published or on_gpu else CPU_BACKBONE)
     batch_size = cameras.batch_size or (paper.BATCH if as_published or on_gpu else 16)
-    steps = paper.EPOCHS * math.ceil(moments / batch_size) if as_published else 2000 if on_gpu else 600
+    steps = paper.EPOCHS * math.ceil(moments / batch_size) if as_published else 2000 if on_gpu else 400
     is_gentle = as_published or (cameras.pretrained and "resnet" not in backbone)
     return replace(
         cameras,
@@ -65,6 +66,8 @@ def train_with_cameras(
         perception = Perception(
             names, backbone=cameras.backbone, pretrained=cameras.pretrained, size=cameras.size
         )
+        if cameras.pretrained and not as_published:
+            _freeze_first_layers(perception)
         with closing(FrameStore(moments, list(moments.views), perception.size)) as frames:
             if not frames.present[state >= 0].any():
                 raise InputError(
@@ -91,3 +94,12 @@ def train_with_cameras(
             trainer.train("Tuning perception under the rules", until=1.0, layer=fixed)
             facts = perceived()
             return perception, learn(facts, rules.rules), facts
+
+
+def _freeze_first_layers(perception: Perception) -> None:
+    """Edges and textures carry over to new rooms as they are, and a step without their gradients costs less."""
+    parameters = list(perception.backbone.parameters())
+    room = _FROZEN_SHARE * sum(parameter.numel() for parameter in parameters)
+    for parameter in parameters:
+        room -= parameter.numel()
+        parameter.requires_grad_(room < 0)

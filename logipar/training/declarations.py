@@ -42,6 +42,10 @@ def finished(rules: RuleSet, start: RuleSet, keep: Collection[str]) -> RuleSet:
         log.warning("Rule %s does not pay on these rows as written, and is gone. Lock it to keep it.", name)
     if not rules.rules:
         log.warning("Nothing was found: no rule predicts the labels better than chance would.")
+    return trimmed(rules, keep)
+
+
+def trimmed(rules: RuleSet, keep: Collection[str]) -> RuleSet:
     return replace(
         rules, facts=[fact for fact in rules.facts if fact.name in keep or fact.name in rules.used_facts]
     )

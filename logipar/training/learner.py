@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 from logipar.nn.device import choose_device, seeded
 from logipar.ruleset import Rule, RuleSet
 from logipar.training.logistic import Evidence, Fit, Term
+from logipar.training.plainer import plainer
 from logipar.training.prices import Prices
 from logipar.training.problem import Examples, Problem
 from logipar.training.proposals import propose
@@ -20,7 +21,6 @@ _FEW_ROWS = 1000
 _INNER_FOLDS = 4
 _LEAST_PRICE = 2.0
 _SHAKES = 8
-_STRAY_LABEL = 0.1
 
 
 def learn_rules(
@@ -64,10 +64,10 @@ def _best_fit(problem: Problem, settings: RuleSettings, hints: dict[Term, float]
         device = choose_device(settings.device)
         with seeded(settings.seed, device):
             starts.append(problem.given | problem.terms_of(propose(problem, settings, device)))
-    fit = _plainer(_polished(evidence, prices, starts), prices)
+    fit = plainer(_polished(evidence, prices, starts), prices)
     if rows < _FEW_ROWS:
         return _in_best_style(problem, prices, fit, nothing)
-    return fit if _beats_chance(fit, prices, nothing) else nothing
+    return _with_exceptions(fit, prices) if _beats_chance(fit, prices, nothing) else nothing
 
 
 def _polished(evidence: Evidence, prices: Prices, starts: Sequence[dict[Term, float]]) -> Fit:
@@ -84,66 +84,48 @@ def _polished(evidence: Evidence, prices: Prices, starts: Sequence[dict[Term, fl
     return search.shaken(min(fits, key=prices.total), pool, _SHAKES)
 
 
-def _plainer(fit: Fit, prices: Prices) -> Fit:
-    """Shed literals that only cushion wrong labels.
-
-    Where two rules for one state overlap, the fit is very sure, and a wrong label there is costly. The search
-    then adds a literal to keep the rules apart, which changes no decision. Without those labels it does not pay.
-    """
-    evidence = fit.evidence
-    cleaned = replace(evidence, counts=evidence.counts * (fit.probability > _STRAY_LABEL))
-    if (cleaned.counts == evidence.counts).all():
+def _with_exceptions(fit: Fit, prices: Prices) -> Fit:
+    """If a few cheap rules mend most of the last errors, those were exceptions, and not noise."""
+    if not 0 < fit.errors < 0.03 * fit.evidence.total.sum():
         return fit
-    search = Search(cleaned, prices)
-    plainer = Search(evidence, prices).start(search.simplified(search.start(fit.weights)).weights)
-    rows = np.arange(len(evidence.total))
-    lost = (
-        evidence.counts[fit.score.argmax(axis=0), rows] - evidence.counts[plainer.score.argmax(axis=0), rows]
-    )
-    return (
-        plainer
-        if lost.sum() <= 2 * math.sqrt(np.abs(lost).sum()) and lost.sum() <= 0.005 * evidence.total.sum()
-        else fit
-    )
+    cheap = replace(prices, literal=prices.literal / 3, joining=prices.literal / 3)
+    search = Search(fit.evidence, cheap)
+    fuller = plainer(search.shaken(search.descend(fit), (), _SHAKES // 2), cheap)
+    return fuller if fuller.errors <= 0.4 * fit.errors else fit
 
 
 def _strict(prices: Prices) -> Prices:
     """Each literal pays what it takes to name it among all the others: chance cannot afford that."""
-    return replace(prices, literal=math.log(len(prices.excludes)) + 2)
+    return replace(prices, literal=math.log(len(prices.excludes)) + 2, joining=0.0)
 
 
 def _beats_chance(fit: Fit, prices: Prices, nothing: Fit) -> bool:
     strict = _strict(prices)
-    return strict.total(Search(fit.evidence, strict).pruned(fit)) < nothing.loss - 1e-6
+    left = Search(fit.evidence, strict).pruned(fit)
+    return bool(left.bodies) and strict.total(left) < nothing.loss
 
 
 def _in_best_style(problem: Problem, prices: Prices, fit: Fit, nothing: Fit) -> Fit:
     """On few rows, long rules are often luck. Short ones with shrunken weights may then do better."""
     evidence = problem.evidence
-    scorecard = replace(prices, literal=0.7, ridge=2.0, longest=1)
-    pairs = replace(prices, literal=1.5, ridge=1.0, longest=min(2, prices.longest))
-    card = _greedy(evidence, scorecard, problem.given)
-    strict = _strict(prices)
+    scorecard = replace(prices, literal=0.4, joining=3.5, ridge=2.0, longest=min(3, prices.longest))
+    card, strict = _greedy(evidence, scorecard, problem.given), _strict(prices)
     if (
-        strict.total(Search(evidence, strict).pruned(fit)) < card.loss
-        or len(evidence.total) < 2 * _INNER_FOLDS
+        len(evidence.total) < 2 * _INNER_FOLDS
+        or strict.total(Search(evidence, strict).pruned(fit)) < card.loss
     ):
         return fit
-    styles = [scorecard, pairs, prices]
-    losses = np.array(
-        [_held_out_losses(problem, style) for style in [*styles, replace(prices, most_rules=0)]]
+    by_card, by_rules, by_nothing = (
+        _held_out_losses(problem, style) for style in (scorecard, prices, replace(prices, most_rules=0))
     )
-    best = int(losses[:-1].sum(axis=1).argmin())
-    chosen = (
-        fit
-        if styles[best] is prices
-        else card
-        if styles[best] is scorecard
-        else _greedy(evidence, pairs, problem.given)
+
+    def standard_errors(gained: np.ndarray) -> float:
+        return gained.sum() / math.sqrt((gained**2 / np.maximum(evidence.total, 1.0)).sum() + 1e-12)
+
+    chosen, losses = (fit, by_rules) if standard_errors(by_card - by_rules) > 1 else (card, by_card)
+    return (
+        chosen if standard_errors(by_nothing - losses) > 2 or _beats_chance(fit, prices, nothing) else nothing
     )
-    gained = losses[-1] - losses[best]
-    is_clear_gain = gained.sum() > 2 * math.sqrt((gained**2 / np.maximum(evidence.total, 1.0)).sum())
-    return chosen if is_clear_gain or _beats_chance(fit, prices, nothing) else nothing
 
 
 def _greedy(evidence: Evidence, prices: Prices, given: dict[Term, float]) -> Fit:

@@ -78,12 +78,16 @@ class Fit:
     def bodies(self) -> list[Body]:
         return list(dict.fromkeys(body for body, _ in self.terms if body))
 
+    @property
+    def errors(self) -> float:
+        """The weight of the labels that the highest score misses."""
+        counts = self.evidence.counts
+        return float(counts.sum() - counts[self.score.argmax(axis=0), np.arange(counts.shape[1])].sum())
+
     def optimise(self, *, worth_reaching: float = np.inf, tolerance: float = 0.01) -> "Fit":
         """Minimise the loss, in place. Gives up early once it is plainly not going below `worth_reaching`."""
         for _ in range(60):
-            gradient = self.ridges * self.theta - np.einsum(
-                "tn,tn->t", self.design, self.residual[self.states]
-            )
+            gradient = self._gradient()
             self.hessian = self.cross_curvature(self.design, self.states) + np.diag(self.ridges)
             step = np.linalg.solve(self.hessian, gradient)
             promise = gradient @ step / 2
@@ -99,6 +103,20 @@ class Fit:
                 break
         return self
 
+    def constrain(self, matrix: np.ndarray, least: np.ndarray) -> bool:
+        """Minimise the loss where `matrix @ theta >= least`, in place. False if that cannot be had."""
+        from scipy.optimize import LinearConstraint, minimize
+
+        def mean_loss(theta: np.ndarray) -> tuple[float, np.ndarray]:
+            self._move_to(theta)
+            return self.loss / self.evidence.total.sum(), self._gradient() / self.evidence.total.sum()
+
+        bounds, options = LinearConstraint(matrix, least), {"maxiter": 500, "ftol": 1e-9}
+        self._move_to(
+            minimize(mean_loss, self.theta, jac=True, method="SLSQP", constraints=bounds, options=options).x
+        )
+        return bool((matrix @ self.theta >= least - 1e-3).all())
+
     def cross_curvature(self, design: np.ndarray, states: np.ndarray) -> np.ndarray:
         """(other, term): second derivatives of the log-loss between other terms and this fit's."""
         probability, total = self.probability, self.evidence.total
@@ -112,6 +130,9 @@ class Fit:
             against = (self._placed[state, :, None] * self.design - weighted) * (total * probability[state])
             curvature[states == state] = design[states == state] @ against.T.astype(design.dtype, copy=False)
         return curvature
+
+    def _gradient(self) -> np.ndarray:
+        return self.ridges * self.theta - np.einsum("tn,tn->t", self.design, self.residual[self.states])
 
     def _move_to(self, theta: np.ndarray) -> None:
         evidence = self.evidence

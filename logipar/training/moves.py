@@ -53,7 +53,7 @@ def rewordings(fit: Fit, prices: Prices) -> list[Move]:
         push = np.array([weights.get((body, state), 0.0) for state in range(len(fit.score))])[:, None]
         without = fit.score - push * evidence.strength(body)
         benefit = (evidence.row_losses(without) - evidence.row_losses(without + push)).astype(np.float32)
-        for stem in [body, *_shortened(body)]:
+        for stem in [body, *shortened(body)]:
             stems.append((body, stem))
             benefits.append(benefit * evidence.strength(stem))
     with_literal, alone = _sums_by_literal(np.array(benefits), evidence.facts)
@@ -74,6 +74,7 @@ def rewordings(fit: Fit, prices: Prices) -> list[Move]:
 def additions(fit: Fit, prices: Prices, pool: Iterable[Body]) -> list[Move]:
     """A new weight, alone or in place of an old one, by a score test that lets all other weights adapt."""
     evidence, present = fit.evidence, set(fit.terms)
+    present |= {((body[0] ^ 1,), state) for body, state in fit.terms if len(body) == 1}
     residual = fit.residual.astype(np.float32)
     curvature = (evidence.total * fit.probability * (1 - fit.probability)).astype(np.float32)
     shortlist = [(body, state) for body in [*fit.bodies, *pool] for state in evidence.scored_states]
@@ -143,7 +144,7 @@ def _neighbours(fit: Fit, prices: Prices, residual: np.ndarray, curvature: np.nd
     for body, state in fit.terms:
         if body:
             parents += [len(stems)] * (len(body) + 1)
-            stems += [(stem, state) for stem in [body, *_shortened(body)]]
+            stems += [(stem, state) for stem in [body, *shortened(body)]]
     if not stems:
         return
     gradient, bend, stem_gradient, stem_bend = _derivatives(fit, stems, residual, curvature)
@@ -187,5 +188,5 @@ def _best_extensions(prices: Prices, stem: Body, merit: np.ndarray, count: int) 
     return best
 
 
-def _shortened(body: Body) -> list[Body]:
+def shortened(body: Body) -> list[Body]:
     return [body[:index] + body[index + 1 :] for index in range(len(body))]

@@ -43,12 +43,8 @@ class PerceptionTrainer:
     def __init__(
         self, perception: Perception, lessons: Lessons, schedule: Schedule, device: torch.device
     ) -> None:
-        self.perception, self.lessons, self.schedule, self.device = (
-            perception.to(device),
-            lessons,
-            schedule,
-            device,
-        )
+        self.perception = perception.to(device)
+        self.lessons, self.schedule, self.device = lessons, schedule, device
         self._optimiser = torch.optim.AdamW(
             perception.parameters(), weight_decay=paper.WEIGHT_DECAY, fused=True
         )

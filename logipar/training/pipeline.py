@@ -16,8 +16,10 @@ from logipar.manifest import Manifest
 from logipar.model import Model
 from logipar.progress import log
 from logipar.ruleset import Fact, Rule, RuleSet
+from logipar.symbolic.properties import Property
 from logipar.training import curriculum
-from logipar.training.declarations import finished, states_for, unlike
+from logipar.training.declarations import finished, states_for, trimmed, unlike
+from logipar.training.enforce import enforced, require_consistent
 from logipar.training.learner import learn_rules
 from logipar.training.paper import learn_as_published
 from logipar.training.problem import Examples, weighted_counts
@@ -34,6 +36,7 @@ class Request:
     alarms: Sequence[str] = ()
     class_weight: ClassWeight = None
     holdout: float = 0.25
+    properties: Sequence[Property] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +46,11 @@ class Trained:
     held_out: np.ndarray  # (moment,)
     start: RuleSet  # with every candidate fact
     examples: Examples  # the labelled training moments, over `start`'s facts
-    values: np.ndarray  # (training moment, fact) over the model's facts
+    unconstrained: RuleSet  # the rules before any property was enforced
+    supplied: Mapping[str, np.ndarray]  # each supplied fact at each training moment
+
+    def examples_for(self, rules: RuleSet) -> Examples:
+        return _narrowed(self.examples, self.start, rules)
 
 
 def train(moments: Moments, request: Request) -> Trained:
@@ -55,6 +62,7 @@ def train(moments: Moments, request: Request) -> Trained:
     )
     start, perception, cameras = course.start, None, None
     _check_columns(moments.take(held), start)
+    require_consistent(start, request.properties)
     if moments.views:
         raise_problems(footage_problems(moments.take(held)))
         cameras = curriculum.resolved(request.cameras, request.rules, len(course.moments))
@@ -65,7 +73,12 @@ def train(moments: Moments, request: Request) -> Trained:
     else:
         supplied = course.moments.facts
         rules = course.learn(supplied)
-    rules = finished(rules, start, keep=declared.fact_names)
+    keep = {*declared.fact_names, *(fact for claim in request.properties for fact, _ in claim.premises)}
+    examples, unconstrained = course.examples(supplied), trimmed(rules, keep)
+    rules = enforced(
+        unconstrained, _narrowed(examples, start, unconstrained), request.rules, request.properties
+    )
+    rules = finished(rules, start, keep)
     manifest = Manifest(
         views=list(moments.views),
         perception={"backbone": cameras.backbone, "facts": list(perception.facts)}
@@ -86,8 +99,13 @@ def train(moments: Moments, request: Request) -> Trained:
         },
         seed=request.rules.seed,
     )
-    values = fact_values(rules, course.moments, supplied)
-    return Trained(Model(rules, manifest, perception), groups, held, start, course.examples(supplied), values)
+    return Trained(Model(rules, manifest, perception), groups, held, start, examples, unconstrained, supplied)
+
+
+def _narrowed(examples: Examples, start: RuleSet, rules: RuleSet) -> Examples:
+    return replace(
+        examples, confidence=examples.confidence[:, [start.fact_index[name] for name in rules.fact_names]]
+    )
 
 
 class _Course:

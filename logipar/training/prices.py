@@ -11,6 +11,7 @@ from logipar.training.logistic import Body, Fit, Term
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Prices:
     literal: float
+    joining: float = 0.0  # further, for each literal after a rule's first
     ridge: float
     longest: int
     most_rules: float
@@ -26,7 +27,7 @@ class Prices:
         return self.may_oppose or weight >= 0 or not term[0] or term[0] in self.given
 
     def of_body(self, body: Body) -> float:
-        return 0.0 if body in self.given else self.literal * len(body)
+        return 0.0 if body in self.given else self.literal * len(body) + self.joining * max(len(body) - 1, 0)
 
     def of_terms(self, terms: Iterable[Term]) -> float:
         bodies = [body for body, _ in terms if body]

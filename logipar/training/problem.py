@@ -1,6 +1,7 @@
 """Between a RuleSet with its examples, and the numbered literals that the search works on."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
@@ -59,9 +60,9 @@ class Problem:
         self._random = np.random.default_rng(settings.seed)
         self._locked = [rule for rule in start.rules if rule.locked]
         _check_limits(start, self._locked, settings)
-        self._everything, groups = self._distinct_rows(examples)
+        self.everything, groups = self._distinct_rows(examples)
         searched = self._searched_rows()
-        sample = self._everything.rows(searched)
+        sample = self.everything.rows(searched)
         self.evidence = replace(sample, facts=sample.facts.astype(np.float32))
         self._groups = None if groups is None else groups[searched]
         self.prices = Prices(
@@ -103,17 +104,23 @@ class Problem:
         shuffled = np.random.default_rng(len(label)).permutation(len(label))
         return np.argsort(shuffled[np.argsort(label[shuffled], kind="stable")]) % count
 
+    def evidence_of(self, confidence: np.ndarray) -> Evidence:
+        """(row, fact) as rows without labels, with the locked rules' scores."""
+        evidence = Evidence(
+            np.ascontiguousarray(confidence.T), *np.zeros((2, len(self.start.states), len(confidence)))
+        )
+        for rule in self._locked:
+            weight = np.array([rule.weights.get(name, 0.0) for name in self.start.state_names])
+            evidence.offset[:] += weight[:, None] * evidence.strength(self._body(rule.when))
+        return evidence
+
     def refitted(self, fit: Fit) -> Fit:
-        return Fit(self._everything, fit.weights, fit.ridge).optimise(tolerance=1e-7)
+        return Fit(self.everything, fit.weights, fit.ridge).optimise(tolerance=1e-7)
 
     def rule_set(self, fit: Fit) -> RuleSet:
         names = self.start.state_names
-        weights: dict[Body, np.ndarray] = {}
-        for (body, state), weight in fit.weights.items():
-            weights.setdefault(body, np.zeros(len(names)))[state] = round(weight, _DECIMALS)
+        weights = self._as_read_best(fit)
         biases = weights.pop(())
-        if len(names) == 2:  # "for the other state" reads better than "against this one"
-            weights = {body: weight - weight.min() for body, weight in weights.items()}
         taken = {rule.name for rule in self.start.rules}
         written = {rule.name: rule for rule in self._locked}
         for body in sorted(
@@ -136,6 +143,19 @@ class Problem:
             for state, bias in zip(self.start.states, (biases - biases.max()).tolist(), strict=True)
         ]
         return replace(self.start, states=states, rules=[*kept, *written.values()])
+
+    def _as_read_best(self, fit: Fit) -> dict[Body, np.ndarray]:
+        """The same scores, in weights that count for a state where they can. With two states, for the rarer."""
+        count = len(self.start.states)
+        weights: dict[Body, np.ndarray] = defaultdict(lambda: np.zeros(count))
+        for (body, state), weight in fit.weights.items():
+            weights[body][state] = round(weight, _DECIMALS)
+        rarest = self.everything.counts.sum(axis=1).argmin()
+        for body in [body for body in weights if len(body) == 1 and body not in self._given_rules]:
+            if weights[body].argmax() != rarest if count == 2 else weights[body].max() <= 0:
+                weights[()] += weights[body]
+                weights[body[0] ^ 1,] = (weights[body[0] ^ 1,] - weights.pop(body)).round(_DECIMALS)
+        return {body: each - each.min() if count == 2 else each for body, each in weights.items()}
 
     def _body(self, literals: Iterable[Literal]) -> Body:
         return tuple(2 * self.start.fact_index[fact] + negated for fact, negated in literals)
@@ -165,15 +185,12 @@ class Problem:
             keys.view(f"V{keys.shape[1]}").ravel(), return_index=True, return_inverse=True
         )
         counts = np.array([np.bincount(place, weight) for weight in examples.counts.T])
-        evidence = Evidence(np.ascontiguousarray(confidence[first].T), counts, np.zeros_like(counts))
-        for rule in self._locked:
-            weight = np.array([rule.weights.get(name, 0.0) for name in self.start.state_names])
-            evidence.offset[:] += weight[:, None] * evidence.strength(self._body(rule.when))
+        evidence = replace(self.evidence_of(confidence[first]), counts=counts)
         return evidence, None if examples.groups is None else examples.groups[first]
 
     def _searched_rows(self) -> np.ndarray:
         """All rows, or a sample that thins the common states first. That shifts the biases only."""
-        label = self._everything.counts.argmax(axis=0)
+        label = self.everything.counts.argmax(axis=0)
         chosen, room = [], _SEARCHED_ROWS
         states = np.argsort(np.bincount(label))
         for done, state in enumerate(states):

@@ -20,7 +20,7 @@ class Search:
 
     def start(self, weights: dict[Term, float]) -> Fit:
         """These terms refitted, less those that do not pay."""
-        fit = self.pruned(Fit(self.evidence, weights, self.prices.ridge).optimise())
+        fit = self.pruned(Fit(self.evidence, _without_mirrors(weights), self.prices.ridge).optimise())
         allowed = {term: weight for term, weight in fit.weights.items() if self.prices.allows(term, weight)}
         return fit if len(allowed) == len(fit.terms) else self.start(allowed)
 
@@ -53,23 +53,11 @@ class Search:
                 fit = self.descend(other, pool)
         return fit
 
-    def simplified(self, fit: Fit) -> Fit:
-        """Take only the moves that pay and leave fewer literals."""
-        while True:
-            moves = [
-                move
-                for move in sorted(rewordings(fit, self.prices), reverse=True)
-                if self.prices.of_terms(_applied(fit, move)) < self.prices.of_terms(fit.terms)
-            ]
-            better = self._first_that_pays(fit, [move._replace(promise=0.0) for move in moves], _TRIES)
-            if better is None:
-                return fit
-            fit = self.pruned(better)
-
     def pruned(self, fit: Fit) -> Fit:
         while moves := removals(fit, self.prices):
-            if len(fit.terms) > 30 and moves[4].promise > 0:
-                fit = self._thinned(fit)
+            thinned = self._thinned(fit) if len(fit.terms) > 30 and moves[4].promise > 0 else fit
+            if self.prices.total(thinned) < self.prices.total(fit):
+                fit = thinned
             elif better := self._first_that_pays(fit, moves, 2, limited=False):
                 fit = better
             elif len(fit.bodies) > self.prices.most_rules:
@@ -127,4 +115,15 @@ def _applied(fit: Fit, move: Move) -> dict[Term, float]:
     weights = {term: weight for term, weight in fit.weights.items() if term not in move.removed}
     for term, weight in move.added:
         weights[term] = weights.get(term, 0.0) + weight
-    return weights
+    return _without_mirrors(weights)
+
+
+def _without_mirrors(weights: dict[Term, float]) -> dict[Term, float]:
+    """A weight on "not a" is the opposite weight on "a", plus a bias. Two such halves would only dodge the ridge."""
+    merged: dict[Term, float] = {}
+    for (body, state), weight in weights.items():
+        if len(body) == 1 and (mirror := ((body[0] ^ 1,), state)) in merged:
+            merged[mirror] -= weight
+            body = ()
+        merged[body, state] = merged.get((body, state), 0.0) + weight
+    return merged

@@ -27,7 +27,9 @@ def test_torch_numpy_prolog_problog_and_sympy_agree(case):
 
 @pytest.mark.parametrize("error", [1e-9, np.nan])
 def test_an_engine_that_is_slightly_wrong_is_caught(bed_exit, error):
-    agreement = symbolic.check_agreement(bed_exit, engines={"off": lambda rows: bed_exit.posterior(rows) + error})
+    agreement = symbolic.check_agreement(
+        bed_exit, engines={"off": lambda rows: bed_exit.posterior(rows) + error}
+    )
     assert [name for name, result in agreement.engines.items() if not result.ok] == ["off"]
     assert not agreement
 
@@ -48,7 +50,10 @@ def test_an_engine_that_is_slightly_wrong_is_caught(bed_exit, error):
     ],
 )
 def test_a_tampered_knowledge_base_is_caught(bed_exit, tmp_path, suffix, old, new):
-    text, file = symbolic.export_rules(bed_exit, {"pl": "prolog", "plp": "problog"}[suffix]), tmp_path / f"it's $é.{suffix}"
+    text, file = (
+        symbolic.export_rules(bed_exit, {"pl": "prolog", "plp": "problog"}[suffix]),
+        tmp_path / f"it's $é.{suffix}",
+    )
     file.write_text(text)
     assert symbolic.check_knowledge_base(bed_exit, file).ok
     file.write_text(text.replace(old, new))

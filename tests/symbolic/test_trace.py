@@ -29,7 +29,10 @@ def test_a_literal_names_the_camera_that_supplied_it(bed_exit):
 
 def test_why_not_names_the_literal_that_stopped_each_rule(bed_exit):
     stopped = symbolic.why_not(bed_exit, ATTENDED, "Unattended bed exit")
-    assert [(each.rule, each.literal) for each in stopped] == [("exit_alone", "not caregiver"), ("edge_alone", "not caregiver")]
+    assert [(each.rule, each.literal) for each in stopped] == [
+        ("exit_alone", "not caregiver"),
+        ("edge_alone", "not caregiver"),
+    ]
     assert stopped[0].worth == pytest.approx(4 * 0.9 * 0.8 * 0.95)
 
 

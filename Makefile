@@ -1,0 +1,41 @@
+PYTHON ?= python3
+BIN := .venv/bin
+EXAMPLES := bed_exit ward
+
+.PHONY: demo test test-all test-slow lint kb setup swipl
+
+demo: setup
+	$(BIN)/logipar demo
+
+# One thread each: two test processes already fill two cores.
+test: setup
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 -m "not slow"
+
+test-all: lint test test-slow
+
+test-slow: setup
+	$(BIN)/pytest -q -m slow
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+kb: setup
+	for name in $(EXAMPLES); do \
+	    $(BIN)/logipar export-rules rules/$$name.toml --format prolog --module $$name --out kb/$$name.pl && \
+	    $(BIN)/logipar export-rules rules/$$name.toml --format problog --out kb/$$name.plp || exit 1; \
+	done
+
+setup: swipl .venv/installed
+
+swipl:
+	@command -v swipl >/dev/null || sh scripts/install.sh swi-prolog-nox swi-prolog
+
+.venv/installed: pyproject.toml
+	@$(PYTHON) -c "import ensurepip" 2>/dev/null || sh scripts/install.sh python3-venv python
+	@$(PYTHON) -c "import sys; sys.exit('Python 3.11 or later is needed. Try: make PYTHON=python3.12' * (sys.version_info < (3, 11)) or 0)"
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@

@@ -1,0 +1,997 @@
+% Logi-PAR knowledge base, format 1
+% fingerprint: 927b4e7fc4e7fb9f55903a17211276bf8adaedbca78409bc2baf9a30687fa9ec
+
+:- module(ward,
+          [ classify/2,                 % +Facts, -State
+            posterior/2,                % +Facts, -Pairs
+            fires/3,                    % +Facts, ?Rule, -Strength
+            why/2,                      % +Facts, -Trace
+            why_not/3,                  % +Facts, +State, -Stopped
+            print_why/1,                % +Facts
+            what_if/3,                  % +Facts, +Changes, -Pairs
+            counterfactual/3,           % +Facts, -Changes, ?State
+            counterfactual/4,           % +Facts, -Changes, -Columns, ?State
+            counterfactuals/3,          % +Facts, ?State, -All
+            possible/2,                 % +Facts, ?State
+            bounds/3,                   % +Facts, -Bounds, -Kind
+            settles/2,                  % +Facts, ?Fact
+            record_facts/2,             % +Record, -Facts
+            kb_fact/1,                  % ?Fact
+            kb_state/1,                 % ?State
+            rule_body/2,                % ?Rule, ?Body
+            rule_weight/3               % ?Rule, ?State, ?Weight
+          ]).
+:- use_module(library(aggregate)).
+:- use_module(library(apply)).
+:- use_module(library(dcg/basics), [eos//0, string//1]).
+:- use_module(library(error)).
+:- use_module(library(lists)).
+:- use_module(library(pairs)).
+:- use_module(library(prolog_code), [comma_list/2]).
+:- set_prolog_flag(optimise, true).
+
+/** <module> Weighted rules over probabilistic facts
+
+Compiled by Logi-PAR from the rule set with the fingerprint above. It is
+research software, not a medical device.
+
+Facts is a list of Fact-Value. A value is a number from 0 to 1, `true`,
+`false` or `unknown`, which reads as the fact's prior. Every fact that a rule
+uses must be there. A rule's strength is the product of its literals, a
+state's score is its bias plus each weight times its rule's strength, and the
+probabilities are the softmax of the scores. Try:
+
+    ?- print_why([edge_sit-true, standing-false, on_floor-false,
+                  rail_down-true, caregiver-false, support_contact-false,
+                  walker-false]).
+*/
+
+% So that a table may be empty.
+:- discontiguous
+    kb_fact/1, rule_body/2, rule_weight/3, fact_prior/2, fact_fixed/1,
+    fact_column/3, column_values/2, excludes/2, literal_words/2.
+
+%!  kb_state(?State) is nondet.
+
+kb_state(in_bed).
+kb_state(walking).
+kb_state(assisted).
+kb_state(unattended_exit).
+kb_state(fall).
+
+% A state's score when no rule fires.
+
+state_bias(in_bed, 2.0).
+state_bias(walking, 0.0).
+state_bias(assisted, 0.0).
+state_bias(unattended_exit, 0.0).
+state_bias(fall, 0.0).
+
+%!  rule_body(?Rule, ?Body) is nondet.
+%!  rule_weight(?Rule, ?State, ?Weight) is nondet.
+%
+%   Body is a list of Fact and not(Fact). A state with no Weight gets 0.
+
+rule_body(exit_alone, [edge_sit, rail_down, not(caregiver)]).
+rule_weight(exit_alone, unattended_exit, 6.0).
+
+rule_body(up_unaided, [standing, not(walker), not(caregiver)]).
+rule_weight(up_unaided, unattended_exit, 9.0).
+
+rule_body(up, [standing]).
+rule_weight(up, walking, 5.0).
+
+rule_body(helped, [support_contact]).
+rule_weight(helped, assisted, 8.0).
+
+rule_body(down, [on_floor]).
+rule_weight(down, fall, 12.0).
+
+%!  kb_fact(?Fact) is nondet.
+
+kb_fact(lying_in_bed).
+kb_fact(sitting_up).
+kb_fact(edge_sit).
+kb_fact(standing).
+kb_fact(on_floor).
+kb_fact(rail_down).
+kb_fact(caregiver).
+kb_fact(support_contact).
+kb_fact(walker).
+kb_fact(call_light).
+kb_fact(door_open).
+kb_fact(wet_floor).
+
+% What a fact reads as when it is unknown.
+
+fact_prior(lying_in_bed, 0.15).
+fact_prior(sitting_up, 0.15).
+fact_prior(edge_sit, 0.3).
+fact_prior(standing, 0.3).
+fact_prior(on_floor, 0.1).
+fact_prior(rail_down, 0.5).
+fact_prior(caregiver, 0.4).
+fact_prior(support_contact, 0.2).
+fact_prior(walker, 0.5).
+fact_prior(call_light, 0.5).
+fact_prior(door_open, 0.5).
+fact_prior(wet_floor, 0.5).
+
+% The constraints: literals that cannot both be true.
+
+excludes(lying_in_bed, sitting_up).
+excludes(edge_sit, lying_in_bed).
+excludes(lying_in_bed, standing).
+excludes(lying_in_bed, on_floor).
+excludes(edge_sit, sitting_up).
+excludes(sitting_up, standing).
+excludes(on_floor, sitting_up).
+excludes(edge_sit, standing).
+excludes(edge_sit, on_floor).
+excludes(on_floor, standing).
+excludes(not(caregiver), support_contact).
+
+% Words, for print_why/1.
+
+state_label(in_bed, "in_bed").
+state_label(walking, "walking").
+state_label(assisted, "assisted").
+state_label(unattended_exit, "unattended_exit").
+state_label(fall, "fall").
+
+literal_words(edge_sit, "the patient sits on the edge of the bed").
+literal_words(rail_down, "the bed rail is down").
+literal_words(not(caregiver), "not (a caregiver is present)").
+literal_words(standing, "the patient stands").
+literal_words(not(walker), "not (a walking frame is in the room)").
+literal_words(support_contact, "a caregiver holds the patient").
+literal_words(on_floor, "the patient is on the floor").
+
+                 /*******************************
+                 *          THE STATE           *
+                 *******************************/
+
+%!  classify(+Facts, -State) is det.
+%
+%   State has the highest score. A tie goes to the state listed first.
+
+classify(Facts, State) :-
+    facts_scene(Facts, Scene),
+    winner(Scene, Winner),
+    State = Winner.
+
+%!  posterior(+Facts, -Pairs) is det.
+%
+%   Pairs holds State-Probability for every state, in the order of kb_state/1.
+
+posterior(Facts, Pairs) :-
+    facts_scene(Facts, Scene),
+    scene_posterior(Scene, Posterior),
+    Pairs = Posterior.
+
+%!  fires(+Facts, ?Rule, -Strength) is nondet.
+%
+%   Strength is the product of Rule's literals. Enumerates every rule, those
+%   at strength 0.0 too. Semidet when Rule is given.
+
+fires(Facts, Rule, Strength) :-
+    facts_scene(Facts, Scene),
+    findall(Rule, rule_body(Rule, _), Rules),
+    member(Rule, Rules),
+    rule_strength(Scene, Rule, Strength).
+
+%!  what_if(+Facts, +Changes, -Pairs) is det.
+%
+%   Pairs is the posterior once Changes replace their part of Facts. A change
+%   is Fact-Value, or column(Column)-Cell for all the facts of that column.
+
+what_if(Facts, Changes, Pairs) :-
+    facts_scene(Facts, _),
+    must_be_pairs(Changes),
+    maplist(change_facts, Changes, Lists),
+    append(Lists, Changed),
+    exclude(has_key_in(Changed), Facts, Kept),
+    append(Changed, Kept, NewFacts),
+    posterior(NewFacts, Pairs).
+
+change_facts(Key-Value, Facts) :-
+    (   nonvar(Key),
+        Key = column(Name)
+    ->  atom_string(Column, Name),
+        (   fact_column(_, Column, _)
+        ->  column_facts(Column, Value, Facts)
+        ;   existence_error(column, Name)
+        )
+    ;   Facts = [Key-Value]
+    ).
+
+has_key_in(Pairs, Key-_) :-
+    memberchk(Key-_, Pairs).
+
+% A scene has one argument for each fact: a float, `unknown`, or a variable
+% for a fact that was left out.
+
+facts_scene(Facts, Scene) :-
+    must_be(list, Facts),
+    empty_scene(Scene),
+    place_facts(Facts, Scene),
+    require_used_facts(Scene).
+
+place_facts([], _).
+place_facts([Pair|Pairs], Scene) :-
+    (   nonvar(Pair),
+        Pair = Fact-Value,
+        atom(Fact),
+        fact_slot(Fact, Scene, Slot),
+        var(Slot)
+    ->  (   float(Value),
+            Value >= 0.0,
+            Value =< 1.0
+        ->  Slot = Value
+        ;   other_value(Value, Slot)
+        )
+    ;   refuse_pair(Pair)
+    ),
+    place_facts(Pairs, Scene).
+
+other_value(Value, Slot) :-
+    (   var(Value)
+    ->  instantiation_error(Value)
+    ;   memberchk(Value-Meaning, [true-1.0, false-0.0, unknown-unknown])
+    ->  Slot = Meaning
+    ;   \+ number(Value)
+    ->  type_error(probability, Value)
+    ;   Value >= 0,
+        Value =< 1
+    ->  Slot is float(Value)
+    ;   domain_error(probability, Value)
+    ).
+
+refuse_pair(Pair) :-
+    must_be_pair(Pair),
+    Pair = Fact-_,
+    must_be(atom, Fact),
+    (   kb_fact(Fact)
+    ->  permission_error(repeat, fact, Fact)
+    ;   existence_error(fact, Fact)
+    ).
+
+must_be_pairs(Pairs) :-
+    must_be(list, Pairs),
+    maplist(must_be_pair, Pairs).
+
+must_be_pair(Pair) :-
+    (   var(Pair)
+    ->  instantiation_error(Pair)
+    ;   Pair = _-_
+    ->  true
+    ;   type_error(pair, Pair)
+    ).
+
+require_fact(Fact, Value) :-
+    (   var(Value)
+    ->  existence_error(value_for_fact, Fact)
+    ;   fact_column(Fact, _, _)
+    ->  domain_error(known_column_fact, Fact-Value)
+    ;   true
+    ).
+
+must_be_state(State) :-
+    must_be(atom, State),
+    (   kb_state(State)
+    ->  true
+    ;   existence_error(state, State)
+    ).
+
+winner(Scene, State) :-
+    scene_scores(Scene, Scores),
+    best(Scores, State-_).
+
+best([First|Scores], Best) :-
+    best(Scores, First, Best).
+
+best([], Best, Best).
+best([State-Score|Scores], Leader-Lead, Best) :-
+    (   Score > Lead
+    ->  best(Scores, State-Score, Best)
+    ;   best(Scores, Leader-Lead, Best)
+    ).
+
+scene_posterior(Scene, Pairs) :-
+    scene_scores(Scene, Scores),
+    best(Scores, _-Highest),
+    softmax(Scores, Highest, 0.0, _, Pairs).
+
+softmax([], _, Total, Total, []).
+softmax([State-Score|Scores], Highest, Sum0, Total, [State-Probability|Pairs]) :-
+    Odds is exp(Score-Highest),
+    Sum is Sum0+Odds,
+    softmax(Scores, Highest, Sum, Total, Pairs),
+    Probability is Odds/Total.
+
+rule_strength(Scene, Rule, Strength) :-
+    once(rule_body(Rule, Body)),
+    foldl(times_truth(Scene), Body, 1.0, Product),
+    Strength = Product.
+
+times_truth(Scene, Literal, Product0, Product) :-
+    literal_truth(Scene, Literal, Truth),
+    Product is Product0*Truth.
+
+literal_truth(Scene, Literal, Truth) :-
+    literal_fact(Literal, Fact),
+    fact_slot(Fact, Scene, Value),
+    (   float(Value)
+    ->  Confidence = Value
+    ;   fact_prior(Fact, Confidence)
+    ),
+    (   Literal = not(_)
+    ->  Truth is 1.0-Confidence
+    ;   Truth = Confidence
+    ).
+
+literal_fact(Literal, Fact) :-
+    (   Literal = not(Negated)
+    ->  Fact = Negated
+    ;   Fact = Literal
+    ).
+
+% How much more Rule gives State than it gives Rival.
+weight_gap(Rule, State, Rival, Gap) :-
+    weight(Rule, State, For),
+    weight(Rule, Rival, Against),
+    Gap is For-Against.
+
+weight(Rule, State, Weight) :-
+    (   rule_weight(Rule, State, Stated)
+    ->  Weight = Stated
+    ;   Weight = 0.0
+    ).
+
+used_fact(Fact) :-
+    rule_body(_, Body),
+    (   memberchk(Fact, Body)
+    ;   memberchk(not(Fact), Body)
+    ),
+    !.
+
+                 /*******************************
+                 *             WHY              *
+                 *******************************/
+
+%!  why(+Facts, -Trace) is det.
+%
+%   Trace is why(State, Probability, RunnerUp, Margin, BiasShare, Steps).
+%   Steps has a fired(Rule, Strength, Share, Literals) for each rule whose
+%   strength is above zero, and Literals a literal(Literal, Truth, Source)
+%   for each of its literals. Source is `given`, or `prior` if the fact is
+%   unknown. BiasShare and the Shares, added in order, are exactly Margin.
+
+why(Facts, Trace) :-
+    facts_scene(Facts, Scene),
+    scene_scores(Scene, Scores),
+    best(Scores, State-_),
+    selectchk(State-_, Scores, Others),
+    best(Others, RunnerUp-_),
+    scene_posterior(Scene, Posterior),
+    memberchk(State-Probability, Posterior),
+    bias_gap(State, RunnerUp, BiasShare),
+    findall(Step, fired(Scene, State, RunnerUp, Step), Steps),
+    foldl(plus_share, Steps, BiasShare, Margin),
+    Trace = why(State, Probability, RunnerUp, Margin, BiasShare, Steps).
+
+fired(Scene, State, RunnerUp, fired(Rule, Strength, Share, Literals)) :-
+    rule_body(Rule, Body),
+    rule_strength(Scene, Rule, Strength),
+    Strength > 0,
+    weight_gap(Rule, State, RunnerUp, Gap),
+    Share is Gap*Strength,
+    maplist(traced_literal(Scene), Body, Literals).
+
+traced_literal(Scene, Literal, literal(Literal, Truth, Source)) :-
+    literal_truth(Scene, Literal, Truth),
+    literal_fact(Literal, Fact),
+    fact_slot(Fact, Scene, Value),
+    (   float(Value)
+    ->  Source = given
+    ;   Source = prior
+    ).
+
+plus_share(fired(_, _, Share, _), Sum0, Sum) :-
+    Sum is Sum0+Share.
+
+bias_gap(State, Rival, Gap) :-
+    state_bias(State, For),
+    state_bias(Rival, Against),
+    Gap is For-Against.
+
+%!  why_not(+Facts, +State, -Stopped) is det.
+%
+%   Stopped has a stopped(Rule, Literal, Truth, Worth) for each rule that
+%   favours State over the winner and whose strength is at most 0.5. Literal
+%   is its weakest, and Worth what State would gain were that literal true.
+%   The greatest Worth comes first.
+
+why_not(Facts, State, Stopped) :-
+    must_be_state(State),
+    facts_scene(Facts, Scene),
+    winner(Scene, Winner),
+    findall(Each, stopped(Scene, State, Winner, Each), Found),
+    sort(4, @>=, Found, Stopped).
+
+stopped(Scene, State, Winner, stopped(Rule, Weakest, Truth, Worth)) :-
+    rule_body(Rule, Body),
+    weight_gap(Rule, State, Winner, Gap),
+    Gap > 0,
+    rule_strength(Scene, Rule, Strength),
+    Strength =< 0.5,
+    map_list_to_pairs(literal_truth(Scene), Body, Truths),
+    keysort(Truths, [Truth-Weakest|_]),
+    selectchk(Weakest, Body, Others),
+    foldl(times_truth(Scene), Others, 1.0, Rest),
+    Worth is Gap*(Rest-Strength).
+
+%!  print_why(+Facts) is det.
+%
+%   Print the trace of why/2 in words, and what unknown facts leave open.
+
+print_why(Facts) :-
+    why(Facts, why(State, Probability, RunnerUp, Margin, BiasShare, Steps)),
+    state_label(State, Label),
+    state_label(RunnerUp, Other),
+    format("The state is ~s (probability ~2f). It leads ~s by ~2f:~n", [Label, Probability, Other, Margin]),
+    maplist(print_step, Steps),
+    print_share(BiasShare),
+    format("the starting scores~n"),
+    findall(Open, (possible(Facts, Each), Each \== State, state_label(Each, Open)), Opens),
+    (   Opens == []
+    ->  true
+    ;   atomic_list_concat(Opens, ' or ', Listed),
+        format("Some facts are unknown, so it could also be ~w.~n", [Listed])
+    ).
+
+print_step(fired(Rule, Strength, Share, Literals)) :-
+    print_share(Share),
+    format("rule ~w, at strength ~2f~n", [Rule, Strength]),
+    maplist(print_literal, Literals).
+
+print_share(Share) :-
+    (   Share < 0
+    ->  Sign = (-)
+    ;   Sign = (+)
+    ),
+    Size is abs(Share),
+    format("  ~w~2f  ", [Sign, Size]).
+
+print_literal(literal(Literal, Truth, Source)) :-
+    once(literal_words(Literal, Words)),
+    format("           ~s: ~2f", [Words, Truth]),
+    (   Source == prior
+    ->  format(" (unknown, so its prior)~n")
+    ;   nl
+    ).
+
+                 /*******************************
+                 *    CHANGES AND UNKNOWNS      *
+                 *******************************/
+
+%!  counterfactual(+Facts, -Changes, ?State) is semidet.
+%!  counterfactual(+Facts, -Changes, -Columns, ?State) is semidet.
+%
+%   Changes, a list of Fact-0 and Fact-1, are the fewest that alter the
+%   state, to State if that is given. Fails only if there are none. They add
+%   no violation of a constraint, and leave fixed facts alone. Giving a
+%   column another value is one change: Columns holds Column-Cell, and
+%   Changes the facts that follow.
+
+counterfactual(Facts, Changes, State) :-
+    counterfactual(Facts, Changes, _, State).
+
+counterfactual(Facts, Changes, Columns, State) :-
+    once(fewest_changes(Facts, State, Found)),
+    Found = changed(Changes, Columns, State).
+
+%!  counterfactuals(+Facts, ?State, -All) is det.
+%
+%   All has a changed(Changes, Columns, NewState) for every smallest
+%   counterfactual. State is left unbound if it was.
+
+counterfactuals(Facts, State, All) :-
+    findall(Found, fewest_changes(Facts, State, Found), All).
+
+fewest_changes(Facts, Target, changed(Changes, Columns, State)) :-
+    facts_scene(Facts, Scene),
+    winner(Scene, Winner),
+    (   var(Target)
+    ->  Goal = not(Winner)
+    ;   must_be_state(Target),
+        Goal = Target
+    ),
+    relevant_facts(Relevant),
+    findall(Choice, change_choice(Scene, Relevant, Choice), Choices),
+    length(Choices, Most),
+    \+ \+ reach(Scene, Choices, Most, Goal, _, _),
+    once(( between(0, Most, Fewest),
+           reach(Scene, Choices, Fewest, Goal, _, _)
+         )),
+    reach(Scene, Choices, Fewest, Goal, Picks, New),
+    winner(New, State),
+    findall(Change, picked_change(Scene, Picks, Change), Changes),
+    findall(Column-Cell, member(column(Column, Cell)-_, Picks), Columns).
+
+picked_change(Scene, Picks, Fact-Truth) :-
+    kb_fact(Fact),
+    member(_-Settings, Picks),
+    memberchk(Fact-Truth, Settings),
+    \+ has_value(Scene, Fact-Truth).
+
+% A choice is choice(Facts, Options), and an option Label-Settings.
+change_choice(Scene, Relevant, choice([Fact], Options)) :-
+    member(Fact, Relevant),
+    \+ fact_column(Fact, _, _),
+    \+ fact_fixed(Fact),
+    exclude(changes_nothing(Scene), [fact-[Fact-0], fact-[Fact-1]], Options).
+change_choice(Scene, Relevant, choice(Facts, Options)) :-
+    column_values(Column, Cells),
+    findall(Fact, fact_column(Fact, Column, _), Facts),
+    \+ intersection(Facts, Relevant, []),
+    \+ ( member(Fact, Facts),
+         fact_fixed(Fact)
+       ),
+    findall(Distance-(column(Column, Cell)-Settings),
+            ( member(Cell, Cells),
+              column_facts(Column, Cell, Settings),
+              exclude(has_value(Scene), Settings, [_|More]),
+              length(More, Count),
+              (   Cell == ''
+              ->  Distance = last
+              ;   Distance = Count
+              )
+            ),
+            Ranked),
+    keysort(Ranked, Nearest),
+    pairs_values(Nearest, Options).
+
+changes_nothing(Scene, _-Settings) :-
+    maplist(has_value(Scene), Settings).
+
+has_value(Scene, Fact-Truth) :-
+    fact_slot(Fact, Scene, Value),
+    float(Value),
+    Value =:= Truth.
+
+%!  possible(+Facts, ?State) is nondet.
+%
+%   State is the predicted one, or wins under some true/false filling of the
+%   unknown facts that adds no violation. Semidet when State is given.
+
+possible(Facts, State) :-
+    facts_scene(Facts, Scene),
+    (   var(State)
+    ->  true
+    ;   must_be_state(State)
+    ),
+    findall(State, possible_state(Scene, State), States),
+    member(State, States).
+
+possible_state(Scene, State) :-
+    winner(Scene, Predicted),
+    filling_choices(Scene, Choices),
+    kb_state(State),
+    (   State == Predicted
+    ->  true
+    ;   once(reach(Scene, Choices, all, State, _, _))
+    ).
+
+filling_choices(Scene, Choices) :-
+    relevant_facts(Relevant),
+    findall(choice([Fact], [fact-[Fact-0], fact-[Fact-1]]),
+            ( member(Fact, Relevant),
+              \+ fact_column(Fact, _, _),
+              fact_slot(Fact, Scene, Value),
+              \+ float(Value)
+            ),
+            Choices).
+
+%!  bounds(+Facts, -Bounds, -Kind) is det.
+%
+%   Bounds holds State-between(Low, High): each probability's range over the
+%   fillings and the priors. Kind is `exact`, or `safe` with more than 16
+%   unknown facts, when the true range may be narrower.
+
+bounds(Facts, Bounds, Kind) :-
+    facts_scene(Facts, Scene),
+    filling_choices(Scene, Choices),
+    length(Choices, Count),
+    (   Count =< 16
+    ->  findall(Posterior,
+                ( (   Filled = Scene
+                  ;   reach(Scene, Choices, all, _, _, Filled)
+                  ),
+                  scene_posterior(Filled, Posterior)
+                ),
+                Posteriors),
+        findall(Range, exact_range(Posteriors, Range), Ranges),
+        Bounds-Kind = Ranges-exact
+    ;   open_scene(Scene, Choices, Open),
+        findall(Range, safe_range(Open, Range), Ranges),
+        Bounds-Kind = Ranges-safe
+    ).
+
+exact_range(Posteriors, State-between(Low, High)) :-
+    kb_state(State),
+    aggregate_all(min(P)-max(P), (member(Posterior, Posteriors), memberchk(State-P, Posterior)), Low-High).
+
+safe_range(Open, State-between(Low, High)) :-
+    kb_state(State),
+    aggregate_all(sum(exp(min(Lead, 700)))-sum(exp(min(-Lag, 700))),
+                  ( kb_state(Rival),
+                    Rival \== State,
+                    greatest_lead(Open, Rival, State, Lead),
+                    greatest_lead(Open, State, Rival, Lag)
+                  ),
+                  Most-Least),
+    Low is max(0.0, 1/(1+Most)-1.0e-300),
+    High is 1/(1+Least).
+
+%!  settles(+Facts, ?Fact) is nondet.
+%
+%   Several states are possible, and knowing the unknown Fact would leave
+%   one, whichever way it turned out. Semidet when Fact is given.
+
+settles(Facts, Fact) :-
+    facts_scene(Facts, Scene),
+    findall(State, possible_state(Scene, State), [_, _|_]),
+    filling_choices(Scene, Choices),
+    findall(Fact,
+            ( member(choice([Fact], Options), Choices),
+              findall(Known, reach(Scene, [choice([Fact], Options)], all, _, _, Known), [One|Other]),
+              forall(member(Known, [One|Other]), findall(State, possible_state(Known, State), [_]))
+            ),
+            Settling),
+    member(Fact, Settling).
+
+% New is Scene after at most Budget of the Choices are taken, or after `all`
+% are, such that the winner meets Goal: a state, not(State), or a variable
+% for any. A branch is given up once no way of going on can meet Goal.
+reach(Scene, Choices, Budget, Goal, Picks, New) :-
+    findall(A-B, (excludes(A, B), \+ is_broken(Scene, A-B)), Kept),
+    open_scene(Scene, Choices, New),
+    decide(Choices, Budget, search(Scene, New, Kept, Goal), Picks).
+
+% In Open, the facts that are still to be decided are variables.
+open_scene(Scene, Choices, Open) :-
+    empty_scene(Open),
+    findall(Fact, (kb_fact(Fact), \+ (member(choice(Facts, _), Choices), memberchk(Fact, Facts))), Closed),
+    maplist(keep_value(Scene, Open), Closed).
+
+keep_value(Scene, New, Fact) :-
+    fact_slot(Fact, Scene, Value),
+    (   var(Value)
+    ->  fact_slot(Fact, New, unknown)
+    ;   fact_slot(Fact, New, Value)
+    ).
+
+set_value(New, Fact-Truth) :-
+    Value is float(Truth),
+    fact_slot(Fact, New, Value).
+
+decide([], _, search(_, New, Kept, Goal), []) :-
+    winner(New, State),
+    (   var(Goal)
+    ->  true
+    ;   Goal = not(Old)
+    ->  State \== Old
+    ;   State == Goal
+    ),
+    obeys(Kept, New).
+decide([choice(Facts, Options)|Choices], Budget, Search, Picks) :-
+    Search = search(Scene, New, Kept, Goal),
+    (   Budget == 0
+    ->  true
+    ;   obeys(Kept, New),
+        within_reach(Goal, New)
+    ),
+    (   spend(Budget, Left),
+        member(Label-Settings, Options),
+        maplist(set_value(New), Settings),
+        Picks = [Label-Settings|More]
+    ;   Budget \== all,
+        maplist(keep_value(Scene, New), Facts),
+        Left-More = Budget-Picks
+    ),
+    decide(Choices, Left, Search, More).
+
+spend(Budget, Left) :-
+    (   Budget == all
+    ->  Left = all
+    ;   succ(Left, Budget)
+    ).
+
+within_reach(Goal, Open) :-
+    (   var(Goal)
+    ->  true
+    ;   Goal = not(Old)
+    ->  \+ \+ ( kb_state(Rival),
+                Rival \== Old,
+                may_beat(Open, Rival, Old)
+              )
+    ;   forall(kb_state(Rival), may_beat(Open, Goal, Rival))
+    ).
+
+may_beat(Open, State, Rival) :-
+    greatest_lead(Open, State, Rival, Lead),
+    Lead >= 0.
+
+% No way of deciding Open's variables gives State a greater lead over Rival.
+% A billionth of every term is added, so that rounding never hides a way.
+greatest_lead(Open, State, Rival, Lead) :-
+    state_bias(State, For),
+    state_bias(Rival, Against),
+    Start is For-Against+1.0e-9*(abs(For)+abs(Against)),
+    aggregate_all(sum(Share), greatest_share(Open, State, Rival, Share), Shares),
+    Lead is Start+Shares.
+
+greatest_share(Open, State, Rival, Share) :-
+    rule_body(Rule, Body),
+    weight(Rule, State, For),
+    weight(Rule, Rival, Against),
+    Gap is For-Against+1.0e-9*(abs(For)+abs(Against)),
+    Gap =\= 0,
+    partition(is_decided(Open), Body, Decided, Undecided),
+    (   Gap > 0
+    ->  true
+    ;   Undecided == []
+    ),
+    foldl(times_truth(Open), Decided, Gap, Share).
+
+is_decided(Open, Literal) :-
+    literal_fact(Literal, Fact),
+    fact_slot(Fact, Open, Value),
+    nonvar(Value).
+
+obeys(Kept, Scene) :-
+    \+ ( member(Exclusion, Kept),
+         is_broken(Scene, Exclusion)
+       ).
+
+is_broken(Scene, A-B) :-
+    is_true(Scene, A),
+    is_true(Scene, B).
+
+is_true(Scene, Literal) :-
+    literal_fact(Literal, Fact),
+    fact_slot(Fact, Scene, Value),
+    float(Value),
+    (   Literal = not(_)
+    ->  Value =< 0.5
+    ;   Value > 0.5
+    ).
+
+% The facts that rules use, and all that constraints tie to them.
+relevant_facts(Relevant) :-
+    findall(Fact, (kb_fact(Fact), used_fact(Fact)), Used),
+    linked_facts(Used, Linked),
+    findall(Fact, (kb_fact(Fact), memberchk(Fact, Linked)), Relevant).
+
+linked_facts(Facts, Linked) :-
+    (   excludes(A, B),
+        maplist(literal_fact, [A, B], Pair),
+        subtract(Pair, Facts, [New])
+    ->  linked_facts([New|Facts], Linked)
+    ;   Linked = Facts
+    ).
+
+                 /*******************************
+                 *          RAW RECORDS         *
+                 *******************************/
+
+%!  record_facts(+Record, -Facts) is det.
+%
+%   Facts are the column facts of Record, a list of Column-Cell such as
+%   ['Age'-83, sex-female, 'Pulse'-'']. A cell is a number, an atom or a
+%   string; '' is empty. Columns that no fact reads are ignored.
+
+record_facts(Record, Facts) :-
+    must_be_pairs(Record),
+    maplist(named_cell, Record, Cells),
+    findall(Fact-Truth, record_fact(Cells, Fact, Truth), Found),
+    Facts = Found.
+
+named_cell(Name-Raw, Column-Raw) :-
+    must_be(atomic, Name),
+    atom_string(Column, Name).
+
+record_fact(Cells, Fact, Truth) :-
+    fact_column(Fact, Column, Test),
+    findall(Raw, member(Column-Raw, Cells), Raws),
+    (   Raws = [Raw]
+    ->  read_cell(Raw, Cell),
+        cell_truth(Test, Cell, Truth)
+    ;   Raws = [_, _|_]
+    ->  permission_error(repeat, column, Column)
+    ;   used_fact(Fact)
+    ->  existence_error(column, Column)
+    ).
+
+column_facts(Column, Raw, Facts) :-
+    read_cell(Raw, Cell),
+    findall(Fact-Truth,
+            ( fact_column(Fact, Column, Test),
+              cell_truth(Test, Cell, Truth)
+            ),
+            Facts).
+
+cell_truth(Test, Cell, Truth) :-
+    (   passes(Test, Cell)
+    ->  Truth = 1
+    ;   Truth = 0
+    ).
+
+passes(missing, empty).
+passes(above(Limit), Cell) :-
+    (   string(Cell)
+    ->  type_error(number, Cell)
+    ;   number(Cell),
+        Cell > Limit
+    ).
+passes(equals(Wanted), Cell) :-
+    (   number(Cell),
+        number(Wanted)
+    ->  Cell =:= Wanted
+    ;   Cell == Wanted
+    ).
+
+% Cell is `empty`, a float or a string. So 3, 3.0 and ' 3' are one value.
+read_cell(Raw, Cell) :-
+    must_be(atomic, Raw),
+    (   number(Raw)
+    ->  (   Raw =\= Raw
+        ->  Cell = empty
+        ;   float(Raw)
+        ->  Cell = Raw
+        ;   Cell is float(Raw)
+        )
+    ;   atom_codes(Raw, Padded),
+        phrase((spaces, string(Codes), spaces, eos), Padded)
+    ->  text_cell(Codes, Cell)
+    ).
+
+spaces -->
+    [Code],
+    { memberchk(Code, `\s\t\r\n\xa0\`) },
+    !,
+    spaces.
+spaces -->
+    [].
+
+text_cell(Codes, Cell) :-
+    string_codes(Text, Codes),
+    string_lower(Text, Lower),
+    (   memberchk(Text, ["", "?", "NA", "N/A", "n/a", "#N/A", "NULL", "NaN", "nan"])
+    ->  Cell = empty
+    ;   phrase(decimal(Number), Codes)
+    ->  Cell = Number
+    ;   memberchk(Lower, ["true", "false"])
+    ->  Cell = Lower
+    ;   Cell = Text
+    ).
+
+% Prolog's own syntax would read 0x1A and 1_000, and refuse .5 and 1e3.
+decimal(Number) -->
+    sign(Sign),
+    (   one_of(`iI`), one_of(`nN`), one_of(`fF`)
+    ->  { Size is inf }
+    ;   figures(Whole),
+        (   "."
+        ->  figures(Fraction)
+        ;   { Fraction = [] }
+        ),
+        { Whole-Fraction \== []-[] },
+        exponent(Exponent),
+        { append([`0`, Whole, `.`, Fraction, `0e`, Exponent], Codes),
+          codes_float(Codes, Size)
+        }
+    ),
+    { Number is copysign(Size, Sign) }.
+
+codes_float(Codes, Float) :-
+    catch(number_codes(Float, Codes), error(syntax_error(Problem), _), true),
+    (   var(Problem)
+    ->  true
+    ;   Problem == float_underflow
+    ->  Float = 0.0
+    ;   Float is inf
+    ).
+
+exponent(Codes) -->
+    (   one_of(`eE`)
+    ->  sign(Sign),
+        figures([First|Rest]),
+        { Sign < 0
+        ->  Codes = [0'-, First|Rest]
+        ;   Codes = [First|Rest]
+        }
+    ;   { Codes = `0` }
+    ).
+
+sign(-1) --> "-", !.
+sign(1) --> "+", !.
+sign(1) --> [].
+
+figures([Code|Codes]) -->
+    [Code],
+    { between(0'0, 0'9, Code) },
+    !,
+    figures(Codes).
+figures([]) -->
+    [].
+
+one_of(Codes) -->
+    [Code],
+    { memberchk(Code, Codes) }.
+
+                 /*******************************
+                 *     THE TABLES, UNFOLDED     *
+                 *******************************/
+
+% While this file loads, the tables at its top are unfolded into plain
+% arithmetic. So what you read there is what runs, at the speed of code.
+
+term_expansion(unfolded_tables, [empty_scene(Scene), Required, Scores|Slots]) :-
+    findall(Fact, kb_fact(Fact), Facts),
+    same_length(Facts, Values),
+    compound_name_arguments(Scene, scene, Values),
+    pairs_keys_values(Pairs, Facts, Values),
+    findall(Slot, slot_clause(Facts, Slot), Slots),
+    include(is_used_pair, Pairs, Used),
+    maplist(require_goal, Used, Checks),
+    goals_clause(require_used_facts(Scene), Checks, Required),
+    scores_clause(Scene, Used, Scores).
+
+slot_clause(Facts, (fact_slot(Fact, Scene, Value) :- arg(Index, Scene, Value))) :-
+    nth1(Index, Facts, Fact).
+slot_clause([], (fact_slot(_, _, _) :- fail)).
+
+is_used_pair(Fact-_) :-
+    used_fact(Fact).
+
+require_goal(Fact-Value, (float(Value) -> true ; require_fact(Fact, Value))).
+
+scores_clause(Scene, Used, Clause) :-
+    maplist(confidence_goal, Used, Confidences, Reading),
+    findall(Rule-Body, rule_body(Rule, Body), Rules),
+    maplist(strength_goal(Confidences), Rules, Strengths, Multiplying),
+    findall(State, kb_state(State), States),
+    maplist(score_goal(Strengths), States, Scores, Summing),
+    append([Reading, Multiplying, Summing], Goals),
+    goals_clause(scene_scores(Scene, Scores), Goals, Clause).
+
+confidence_goal(Fact-Value, Fact-Known, (float(Value) -> Known = Value ; Known = Prior)) :-
+    fact_prior(Fact, Prior).
+
+strength_goal(Confidences, Rule-Body, Rule-Strength, Strength is Product) :-
+    foldl(times_literal(Confidences), Body, 1.0, Product).
+
+times_literal(Confidences, Literal, Product, Product*Truth) :-
+    literal_fact(Literal, Fact),
+    memberchk(Fact-Confidence, Confidences),
+    (   Literal = not(_)
+    ->  Truth = 1.0-Confidence
+    ;   Truth = Confidence
+    ).
+
+score_goal(Strengths, State, State-Score, Score is Sum) :-
+    state_bias(State, Bias),
+    foldl(plus_rule(State), Strengths, Bias, Sum).
+
+plus_rule(State, Rule-Strength, Sum0, Sum) :-
+    (   rule_weight(Rule, State, Weight)
+    ->  Sum = Sum0+Weight*Strength
+    ;   Sum = Sum0
+    ).
+
+goals_clause(Head, Goals, (Head :- Body)) :-
+    comma_list(Body, [true|Goals]).
+
+unfolded_tables.

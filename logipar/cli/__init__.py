@@ -1,0 +1,66 @@
+"""The `logipar` command. Commands import what they need when they run, so that it starts at once."""
+
+import io
+import logging
+import sys
+from typing import Annotated
+
+import typer
+
+from logipar.cli import data, demo, logic, train, use
+from logipar.errors import InputError, UndecidedError
+from logipar.progress import log
+from logipar.text import printable
+
+app = typer.Typer(
+    add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+)
+for _command in (
+    demo.demo,
+    data.simulate,
+    data.check,
+    train.train,
+    use.predict,
+    use.evaluate,
+    use.explain,
+    logic.export_rules,
+    logic.verify,
+    logic.diff,
+):
+    app.command()(_command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"Logi-PAR {version('logi-par')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Learn a few readable rules for patient activity, and check them. Research software, not a medical device.
+
+    Exit status: 0 fine, 1 a check failed, 2 bad input, 3 undecided.
+    """
+
+
+def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    handler, level = logging.StreamHandler(), log.level
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    try:
+        app(arguments, prog_name="logipar")
+    except (InputError, UndecidedError) as error:
+        print(*map(printable, str(error).split("\n")), sep="\n", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 3)
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(level)

@@ -1,0 +1,74 @@
+"""What is printed after training."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from logipar.cli import output
+from logipar.data.moments import Moments
+from logipar.evaluation.measures import Coverage
+from logipar.evaluation.sides import Side
+from logipar.evaluation.sizes import Size, plot_sizes, sizes
+from logipar.ruleset.words import describe_rules
+from logipar.text import counted, printable
+from logipar.training.learner import smaller_rule_sets
+from logipar.training.pipeline import Request, Trained
+from logipar.training.stability import stability
+
+
+def summary(
+    trained: Trained, moments: Moments, request: Request, *, sizes_to: Path | None = None, resamples: int = 0
+) -> str:
+    rules, held = trained.model.rules, moments.take(trained.held_out)
+    training = Side(moments.take(~trained.held_out), trained.supplied)
+    held_out = Side.seen_by(trained.model, held) if (held.label != "").any() else None
+    remarks = {name: f"covers {_covered(each)}" for name, each in training.coverage(rules).items()}
+    for name, each in held_out.coverage(rules).items() if held_out else ():
+        remarks[name] += f"; held out: {_covered(each)}"
+    parts = [describe_rules(rules, remarks)]
+    if resamples:
+        found = stability(rules, trained.start, trained.examples, request.rules, resamples)
+        table = output.aligned(("", "exactly", "nearly"), [(name, *each) for name, each in found.items()])
+        parts.append(f"How often each rule came back, in {counted(resamples, 'resample')}:\n{table}")
+    if sizes_to is not None:
+        rule_sets = smaller_rule_sets(rules, trained.examples_for(rules), request.rules)
+        parts.append(_saved_sizes(sizes(rule_sets, training, held_out), sizes_to))
+    if held_out:
+        parts.append(f"{_held_out_heading(trained, held)}\n{output.measures_text(held_out.measures(rules))}")
+    else:
+        parts.append("No labelled row was held out, so there is no score.")
+    if request.properties:
+        parts.append(
+            _cost_of_properties(trained, held_out or training, "held-out" if held_out else "training")
+        )
+    return "\n\n".join(parts)
+
+
+def _covered(coverage: Coverage) -> str:
+    precision = f", right on {coverage.right / coverage.moments:.0%}" if coverage.moments else ""
+    return f"{counted(coverage.moments, 'row')}{precision}"
+
+
+def _held_out_heading(trained: Trained, held: Moments) -> str:
+    unit, names = trained.groups.unit, trained.model.manifest.split["held_out"]
+    groups = counted(len(set(trained.groups.number[trained.held_out])), unit)
+    listed = f" ({printable(', '.join(names))})" if 0 < len(names) <= 5 else ""
+    return f"Held out of training: {groups}{listed}{'' if unit == 'row' else ', ' + counted(len(held), 'moment')}."
+
+
+def _saved_sizes(rows: Sequence[Size], folder: Path) -> str:
+    pd.DataFrame(rows).to_csv(folder / "sizes.csv", index=False)
+    plot_sizes(rows, folder / "sizes.png")
+    header = ("rules", "literals", "accuracy", "macro-F1", "held-out accuracy", "held-out macro-F1")
+    return f"The best rule set found at each size:\n{output.aligned(header, rows, left=0)}"
+
+
+def _cost_of_properties(trained: Trained, side: Side, kind: str) -> str:
+    if trained.model.rules == trained.unconstrained:
+        return "Every property is proved. The rules met them as learned, so they cost nothing."
+    free, bound = side.measures(trained.unconstrained), side.measures(trained.model.rules)
+    return (
+        f"Every property is proved. Meeting them took {kind} accuracy from {free.accuracy:.3f} to "
+        f"{bound.accuracy:.3f}, and macro-F1 from {free.macro_f1:.3f} to {bound.macro_f1:.3f}."
+    )

@@ -1,0 +1,114 @@
+"""The `train` command."""
+
+import re
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from logipar.cli import options, output
+from logipar.cli.runs import new_run
+from logipar.errors import InputError
+from logipar.files import new_folder
+from logipar.progress import log
+
+
+def train(
+    data: options.DataPath,
+    out: options.OutFolder = None,
+    label: options.Label = None,
+    column: options.Columns = None,
+    ignore: options.Ignored = None,
+    alarm: Annotated[
+        list[str] | None, Option(metavar="LABEL", help="Mark this state as an alarm. Repeatable.")
+    ] = None,
+    rules: Annotated[
+        Path | None, Option(metavar="FILE", help="Start from these rules; locked ones stay.")
+    ] = None,
+    properties: options.Properties = None,
+    max_rules: Annotated[int | None, Option(help="The most rules. Default: as many as pay.")] = None,
+    max_literals: Annotated[int, Option(help="The most literals in one rule.")] = 6,
+    class_weight: Annotated[
+        list[str] | None, Option(metavar="balanced|LABEL=W", help="Weigh the states. Repeatable.")
+    ] = None,
+    holdout: Annotated[
+        float, Option(help="The share of subjects, or else sequences or rows, kept for scoring.")
+    ] = 0.25,
+    sizes: Annotated[
+        bool, Option("--sizes", help="Also score every smaller size of rule set, and plot it.")
+    ] = False,
+    stability: Annotated[
+        int, Option(metavar="N", min=0, help="Also learn N times from resamples, and compare.")
+    ] = 0,
+    preset: Annotated[str, Option(help="default, or paper for the method as published.")] = "default",
+    backbone: Annotated[
+        str | None, Option(help="A timm model. Default: resnet18.a1_in1k, or Swin-B on a GPU.")
+    ] = None,
+    pretrained: Annotated[bool, Option(help="Start from the backbone's published weights.")] = True,
+    image_size: Annotated[
+        str | None, Option(metavar="HxW", help="Default: 120x160, or the backbone's own.")
+    ] = None,
+    steps: Annotated[
+        int | None, Option(help="Gradient steps on perception. Default: 400, or 2000 on a GPU.")
+    ] = None,
+    batch_size: Annotated[int | None, Option(help="Moments in a step. Default: 16, or 32 on a GPU.")] = None,
+    learning_rate: Annotated[float | None, Option(help="Perception's highest learning rate.")] = None,
+    mirror: Annotated[
+        bool, Option(help="Mirror pictures in training. Turn off if left and right matter.")
+    ] = True,
+    fps: options.Fps = None,
+    seed: options.Seed = 0,
+    device: options.Device = "auto",
+) -> None:
+    """Learn rules from cameras or a table, and save the model."""
+    from logipar import RuleSet, symbolic
+    from logipar.cli.summary import summary
+    from logipar.data.moments import read_moments
+    from logipar.training import pipeline
+    from logipar.training.settings import CameraSettings, RuleSettings
+
+    request = pipeline.Request(
+        rules=RuleSettings(
+            max_rules=max_rules, max_literals=max_literals, preset=preset, seed=seed, device=device
+        ),
+        cameras=CameraSettings(
+            backbone=backbone,
+            pretrained=pretrained,
+            size=_height_and_width(image_size),
+            steps=steps,
+            batch_size=batch_size,
+            learning_rate=learning_rate,
+            mirror=mirror,
+        ),
+        given=RuleSet.load(rules) if rules else None,
+        alarms=alarm or (),
+        class_weight=_class_weight(class_weight),
+        holdout=holdout,
+        properties=symbolic.load_properties(properties) if properties else (),
+    )
+    moments = read_moments(data, label=label, columns=column or (), ignore=ignore or (), fps=fps)
+    log.info("%s\n", output.roles_text(moments))
+    folder = out or new_run(data.resolve().parent.name if data.stem == "moments" else data.stem.lstrip("."))
+    with new_folder(folder) as draft:
+        trained = pipeline.train(moments, request)
+        trained.model.write(draft)
+        text = summary(trained, moments, request, sizes_to=draft if sizes else None, resamples=stability)
+    print(text)
+    log.info("\nThe model is in %s%s.", folder, ", with sizes.csv and sizes.png" if sizes else "")
+
+
+def _height_and_width(text: str | None) -> tuple[int, int] | None:
+    if text is None:
+        return None
+    if not (match := re.fullmatch(r"([1-9]\d{0,3})x([1-9]\d{0,3})", text)):
+        raise InputError(f"--image-size is {text!r}. Give height and width, as in 120x160.")
+    return int(match[1]), int(match[2])
+
+
+def _class_weight(texts: list[str] | None) -> str | dict[str, float] | None:
+    if not texts or texts == ["balanced"]:
+        return "balanced" if texts else None
+    try:
+        return {label: float(weight) for label, weight in (text.rsplit("=", 1) for text in texts)}
+    except ValueError:
+        raise InputError("--class-weight takes balanced, or LABEL=NUMBER for each label to weigh.") from None

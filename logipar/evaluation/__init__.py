@@ -1,0 +1,1 @@
+"""Measures of a model, and the checks behind `verify`."""

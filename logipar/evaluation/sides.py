@@ -1,0 +1,43 @@
+"""The moments that a model was trained on, and those held out."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from logipar.data.fact_values import fact_values
+from logipar.data.moments import Moments
+from logipar.data.splits import groups_of, held_out
+from logipar.evaluation.measures import Coverage, Measures, coverage, measure
+from logipar.model import Model
+from logipar.ruleset import RuleSet
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    """Labelled moments with their supplied facts, on which any rule set over those facts can be scored."""
+
+    moments: Moments
+    supplied: Mapping[str, np.ndarray]
+
+    @classmethod
+    def seen_by(cls, model: Model, moments: Moments) -> "Side":
+        return cls(moments, model.observe(moments).supplied)
+
+    def measures(self, rules: RuleSet) -> Measures:
+        return measure(rules, *self._judged(rules))
+
+    def coverage(self, rules: RuleSet) -> dict[str, Coverage]:
+        return coverage(rules, *self._judged(rules))
+
+    def _judged(self, rules: RuleSet) -> tuple[np.ndarray, np.ndarray]:
+        return fact_values(rules, self.moments, self.supplied), self.moments.state_indices(rules.states)
+
+
+def trained_on(model: Model, moments: Moments) -> np.ndarray:
+    """(moment,) whether the table's `split`, or else the name of its subject or sequence, puts it in training."""
+    if (moments.split != "").any():
+        return ~held_out(moments, groups_of(moments), 0.0, 0)
+    split = model.manifest.split
+    names = moments.subject if split.get("unit") == "subject" else moments.sequence
+    return np.isin(names.astype(str), split.get("trained", []))

@@ -1,0 +1,76 @@
+from fractions import Fraction
+
+import av
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+
+from logipar import InputError
+from logipar.data import ward
+from logipar.data.frames import footage_problems, pictures
+from logipar.data.moments import read_moments
+from tests.conftest import ROOT
+
+
+def write_video(path, times):
+    """Frame k has brightness 5k."""
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream("libx264", rate=10, options={"g": "5"})
+        stream.width = stream.height = 32
+        stream.codec_context.time_base = Fraction(1, 1000)
+        for number, time in enumerate(times):
+            frame = av.VideoFrame.from_ndarray(np.full((32, 32, 3), 5 * number, np.uint8), format="rgb24")
+            frame.pts, frame.time_base = round(1000 * time), Fraction(1, 1000)
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+
+
+def seen(path, times, size=(4, 4)):
+    moments = read_moments(pd.DataFrame({"view:a": str(path), "time": times}))
+    found = {moment: picture for slots, picture in pictures(moments, ["a"], size) for moment, _ in slots}
+    return [found[moment] for moment in range(len(times))]
+
+
+@pytest.mark.parametrize("suffix", ["mp4", "mkv"])
+def test_frames_are_found_by_timestamp_and_are_never_later_ones(tmp_path, suffix):
+    stamps = 3 + np.concatenate([np.arange(20) * 0.1, 2 + np.arange(20) * 2.0])
+    write_video(tmp_path / f"v.{suffix}", stamps)
+    frames = seen(tmp_path / f"v.{suffix}", [35.9, 0, 0.19, 1.5, 0.19, 4])
+    assert [round(frame.mean() / 5) for frame in frames] == [36, 0, 1, 15, 1, 21]
+
+
+def test_a_time_past_the_end_is_named_with_its_row(tmp_path):
+    write_video(tmp_path / "v.mp4", np.arange(10) * 0.1)
+    with pytest.raises(InputError, match=r"row 2.*ends at 0.90 s"):
+        seen(tmp_path / "v.mp4", [0.5, 30])
+
+
+def test_a_video_is_opened_once_however_many_moments_it_serves(footage, monkeypatch):
+    opened, original = [], av.open
+    monkeypatch.setattr(
+        av, "open", lambda file, **options: opened.append(file.name) or original(file, **options)
+    )
+    assert footage_problems(read_moments(footage)) == []
+    assert len(opened) == len(set(opened)) == 12
+
+
+def test_a_photograph_is_turned_as_its_exif_says(tmp_path):
+    image, exif = (
+        Image.fromarray(np.repeat([[255] * 16 + [0] * 16], 16, axis=0).astype(np.uint8)),
+        Image.Exif(),
+    )
+    exif[0x0112] = 6
+    image.save(tmp_path / "p.jpg", exif=exif)
+    (picture,) = seen(tmp_path / "p.jpg", [0])
+    assert picture[0].min() > 200 > 50 > picture[-1].max()
+
+
+def test_a_16_bit_depth_picture_keeps_its_levels(tmp_path):
+    Image.fromarray(np.array([[1000, 2000, 4000]], dtype=np.uint16)).save(tmp_path / "d.png")
+    assert seen(tmp_path / "d.png", [0], (1, 3))[0][0, :, 0].tolist() == [64, 128, 255]
+
+
+def test_the_ward_follows_the_published_rules_and_its_seed(footage, tmp_path):
+    assert ward.RULES.read_text() == (ROOT / "rules/ward.toml").read_text()
+    assert ward.simulate(tmp_path / "again", rooms=4, moments=12, seed=0).read_text() == footage.read_text()
