@@ -24,12 +24,7 @@ def ripper(facts, labels, test):
     from wittgenstein import RIPPER
 
     order = np.argsort(np.bincount(labels), kind="stable")
-    answers, undecided, left, literals = (
-        np.full(len(test), order[-1]),
-        np.ones(len(test), bool),
-        labels >= 0,
-        0,
-    )
+    answers, undecided, left, literals = (np.full(len(test), order[-1]), np.ones(len(test), bool), labels >= 0, 0)
     for label in order[:-1]:
         model = RIPPER(random_state=0)
         with warnings.catch_warnings():
@@ -46,9 +41,7 @@ def figs(facts, labels, test):
     from imodels import FIGSClassifier
 
     def literals(node, depth):
-        return (
-            depth if node.left is None else literals(node.left, depth + 1) + literals(node.right, depth + 1)
-        )
+        return depth if node.left is None else literals(node.left, depth + 1) + literals(node.right, depth + 1)
 
     model = FIGSClassifier(max_rules=20, random_state=0).fit(facts.astype(float), labels)
     return model.predict(test.astype(float)), sum(literals(tree, 0) for tree in model.trees_)

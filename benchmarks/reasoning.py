@@ -33,9 +33,7 @@ def generated(facts: int, rules: int, seed: int) -> tuple[RuleSet, dict[str, flo
         )
         for index in range(rules)
     ]
-    rule_set = RuleSet(
-        states=[State(name) for name in STATES], facts=[Fact(name) for name in names], rules=made
-    )
+    rule_set = RuleSet(states=[State(name) for name in STATES], facts=[Fact(name) for name in names], rules=made)
     return rule_set, dict(zip(names, random.beta(0.3, 0.3, facts).tolist(), strict=True))
 
 
@@ -64,10 +62,7 @@ def least_likely(rules: RuleSet, facts: dict[str, float]) -> str:
 
 
 def plain_swipl_rate(rules: RuleSet, rows: np.ndarray) -> float:
-    scenes = (
-        listed(f"{name}-{value:.6f}" for name, value in zip(rules.fact_names, row, strict=True))
-        for row in rows
-    )
+    scenes = (listed(f"{name}-{value:.6f}" for name, value in zip(rules.fact_names, row, strict=True)) for row in rows)
     goal = "get_time(A), forall(scene(F), posterior(F, _)), get_time(B), T is B-A, print(T)"
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "kb.pl").write_text(symbolic.export_rules(rules))
@@ -88,10 +83,7 @@ def main() -> None:
     print_row("Counterfactuals that are valid and minimal, 12 facts", f"{right} of {len(small)}")
     symbolic.prove(generated(30, 8, 0)[0], always="a")  # loads the solver
     for shape in ((24, 64), (200, 128)):
-        drawn, size = (
-            [generated(*shape, seed) for seed in range(DRAWS)],
-            "{} facts and {} rules".format(*shape),
-        )
+        drawn, size = ([generated(*shape, seed) for seed in range(DRAWS)], "{} facts and {} rules".format(*shape))
         report(f"Counterfactual, {size}", [seconds(symbolic.counterfactual, *each) for each in drawn])
         report(
             "The same, to the least likely state",

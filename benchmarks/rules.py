@@ -36,9 +36,7 @@ def one_fold(frame: pd.DataFrame, labels: np.ndarray, train: np.ndarray, test: n
     """Macro-F1, literals and seconds for each learner."""
     columns = {name: Column(name, frame_cells(frame[name])) for name in frame}
     counts = np.eye(labels.max() + 1)[labels[train]]
-    facts = column_values(
-        candidate_facts([each.rows(train) for each in columns.values()], counts), columns, len(frame)
-    )
+    facts = column_values(candidate_facts([each.rows(train) for each in columns.values()], counts), columns, len(frame))
     results = []
     for name in [*PEERS, *OURS]:
         started = time.perf_counter()
@@ -47,9 +45,7 @@ def one_fold(frame: pd.DataFrame, labels: np.ndarray, train: np.ndarray, test: n
         else:
             model = RuleClassifier(preset=OURS[name], random_state=0).fit(frame.iloc[train], labels[train])
             answers, size = model.predict(frame.iloc[test]), literals(model)
-        results.append(
-            (100 * f1_score(labels[test], answers, average="macro"), size, time.perf_counter() - started)
-        )
+        results.append((100 * f1_score(labels[test], answers, average="macro"), size, time.perf_counter() - started))
     return results
 
 
@@ -64,9 +60,7 @@ def tables(seeds: list[int]) -> None:
         frame = pd.read_csv(path, na_values="?", keep_default_na=False)
         labels = np.unique(frame.pop("label"), return_inverse=True)[1]
         folds = (
-            fold
-            for seed in seeds
-            for fold in StratifiedKFold(5, shuffle=True, random_state=seed).split(frame, labels)
+            fold for seed in seeds for fold in StratifiedKFold(5, shuffle=True, random_state=seed).split(frame, labels)
         )
         means.append(np.mean([one_fold(frame, labels, *fold) for fold in folds], axis=0))
         print_row(path.stem, *cells(means[-1]))
@@ -79,14 +73,8 @@ def planted(seeds: list[int]) -> None:
     recovered, whole, total = 0, 0, 0
     for start, examples, bodies in itertools.islice(draws, 20):
         found = {frozenset(rule.when) for rule in learn_rules(start, examples, RuleSettings()).rules}
-        recovered, whole, total = (
-            recovered + len(found & bodies),
-            whole + (found == bodies),
-            total + len(bodies),
-        )
-    print(
-        f"\nPlanted rules: {recovered} of {total} recovered exactly; the whole set and nothing else in {whole} of 20."
-    )
+        recovered, whole, total = (recovered + len(found & bodies), whole + (found == bodies), total + len(bodies))
+    print(f"\nPlanted rules: {recovered} of {total} recovered exactly; the exact set in {whole} of 20.")
 
 
 def parity(seeds: list[int]) -> None:
@@ -95,7 +83,7 @@ def parity(seeds: list[int]) -> None:
         labels = facts[:, :3].sum(axis=1) % 2
         model = RuleClassifier(random_state=0).fit(facts[:2000], labels[:2000])
         print(
-            f"\n3-bit parity among 20 facts: {model.score(facts[2000:], labels[2000:]):.1%}, {literals(model)} literals."
+            f"\n3-bit parity in 20 facts: {model.score(facts[2000:], labels[2000:]):.1%}, {literals(model)} literals."
         )
 
 
@@ -114,11 +102,7 @@ def timed_fit(rows: int, seed: int) -> tuple[float, float, int]:
     score = 4 * ((x[:, 0] > 0.5) & (x[:, 1] < 0)) + 3 * ((x[:, 2] > 1) & (x[:, 3] > -1)) + x[:, 4] - 2
     started = time.perf_counter()
     model = RuleClassifier(random_state=0).fit(x, score > random.logistic(size=rows))
-    return (
-        time.perf_counter() - started,
-        resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20,
-        literals(model),
-    )
+    return (time.perf_counter() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20, literals(model))
 
 
 def scale(seeds: list[int]) -> None:
@@ -151,9 +135,7 @@ def main() -> None:
     parts = {part.__name__: part for part in (tables, planted, parity, shuffled, scale, rfid)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"some of {', '.join(parts)}; default: all")
-    parser.add_argument(
-        "--seeds", nargs="+", type=int, default=[11, 12], help="the defaults were chosen on 0 and 1"
-    )
+    parser.add_argument("--seeds", nargs="+", type=int, default=[11, 12], help="the defaults were chosen on 0 and 1")
     arguments = parser.parse_args()
     logging.getLogger("logipar").setLevel(logging.ERROR)
     print(machine())

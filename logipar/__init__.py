@@ -11,23 +11,10 @@ if TYPE_CHECKING:
     from logipar.ruleset import RuleSet
     from logipar.training.classifier import RuleClassifier
 
-__all__ = [
-    "InputError",
-    "LogiparError",
-    "Model",
-    "RuleClassifier",
-    "RuleSet",
-    "UndecidedError",
-    "nn",
-    "symbolic",
-]
+__all__ = ["InputError", "LogiparError", "Model", "RuleClassifier", "RuleSet", "UndecidedError", "nn", "symbolic"]
 
 # Loaded on first use, so that importing the package costs neither torch nor pandas.
-_HOMES = {
-    "Model": "logipar.model",
-    "RuleClassifier": "logipar.training.classifier",
-    "RuleSet": "logipar.ruleset",
-}
+_HOMES = {"Model": "logipar.model", "RuleClassifier": "logipar.training.classifier", "RuleSet": "logipar.ruleset"}
 
 
 def __getattr__(name: str) -> Any:

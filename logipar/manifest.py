@@ -30,17 +30,13 @@ class Manifest:
                 stored = json.loads(text)
                 version = stored.pop("format")
                 if version > FORMAT:
-                    raise InputError(
-                        f"format {version} is newer than this release reads ({FORMAT}). Upgrade Logi-PAR."
-                    )
+                    raise InputError(f"format {version} is newer than this release reads ({FORMAT}). Upgrade Logi-PAR.")
                 manifest = cls(**stored)
                 manifest._check()
             except InputError:
                 raise
             except (ValueError, KeyError, TypeError, AttributeError) as error:
-                raise InputError(
-                    f"it is damaged ({type(error).__name__}: {error}). Restore it from a copy."
-                ) from None
+                raise InputError(f"it is damaged ({type(error).__name__}: {error}). Restore it from a copy.") from None
         return manifest
 
     def text(self) -> str:

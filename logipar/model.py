@@ -34,11 +34,7 @@ class Model:
     """A trained model. Its public face is `load`, `save`, `predict`, `views` and `rules`, the RuleSet that runs."""
 
     def __init__(
-        self,
-        rules: RuleSet,
-        manifest: Manifest,
-        perception: "Perception | Path | None" = None,
-        device: str = "auto",
+        self, rules: RuleSet, manifest: Manifest, perception: "Perception | Path | None" = None, device: str = "auto"
     ) -> None:
         self.rules = rules
         self.manifest = manifest
@@ -52,9 +48,7 @@ class Model:
         if not (folder / "model.json").exists() and not (folder / "perception.safetensors").exists():
             return cls(rules, Manifest())
         manifest = Manifest.load(folder / "model.json")
-        return cls(
-            rules, manifest, folder.absolute() / "perception.safetensors" if manifest.views else None, device
-        )
+        return cls(rules, manifest, folder.absolute() / "perception.safetensors" if manifest.views else None, device)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a new folder. One that holds anything already is refused."""
@@ -74,9 +68,7 @@ class Model:
     def views(self) -> tuple[str, ...]:
         return tuple(self.manifest.views)
 
-    def predict(
-        self, data: "str | PathLike[str] | pd.DataFrame", *, fps: float | None = None
-    ) -> "pd.DataFrame":
+    def predict(self, data: "str | PathLike[str] | pd.DataFrame", *, fps: float | None = None) -> "pd.DataFrame":
         """A row for each moment of a moments table, with the columns that `logipar predict` writes."""
         import pandas as pd
 
@@ -86,19 +78,13 @@ class Model:
             moment, first = np.argwhere(is_broken)[0]
             count, (one, other) = counted(is_broken.any(axis=1).sum(), "moment"), rules.exclusions[first]
             log.warning(
-                "A constraint is broken in %s. %s has both %s and %s.",
-                count,
-                moments.place(moment),
-                one,
-                other,
+                "A constraint is broken in %s. %s has both %s and %s.", count, moments.place(moment), one, other
             )
         score = scores(rules, values)
         labels = np.array([state.label for state in rules.states], dtype=object)
         columns = {"row": moments.rows + 1, "sequence": moments.sequence, "time": moments.time}
         columns["state"] = labels[score.argmax(axis=1)]
-        columns |= {
-            f"p:{label}": probability for label, probability in zip(labels, softmax(score).T, strict=True)
-        }
+        columns |= {f"p:{label}": probability for label, probability in zip(labels, softmax(score).T, strict=True)}
         columns |= {f"fact:{name}": value for name, value in zip(rules.fact_names, values.T, strict=True)}
         possible = [" ".join(states) for states in possible_by_row(rules, values)]
         return pd.DataFrame(columns | {"possible": possible})

@@ -85,9 +85,7 @@ def camera_model(footage, tmp_path_factory):
     written = RuleSet.load(ROOT / "rules/ward.toml")
     request = Request(
         rules=RuleSettings(steps=20),
-        cameras=CameraSettings(
-            backbone="test_byobnet", pretrained=False, size=(48, 64), steps=30, batch_size=8
-        ),
+        cameras=CameraSettings(backbone="test_byobnet", pretrained=False, size=(48, 64), steps=30, batch_size=8),
         given=replace(written, rules=[replace(rule, locked=True) for rule in written.rules]),
     )
     folder = tmp_path_factory.mktemp("models") / "ward"

@@ -53,17 +53,13 @@ def rule_sets(draw, *, most_facts=12, huge=False, columns=True):
     weight = draw(st.sampled_from([*plain_weights, *([huge_weights] if huge else [])]))
     names = draw(st.permutations(NAMES))
     states = [State(name, bias=draw(weight)) for name in names[-draw(st.integers(2, 4)) :]]
-    defined = (
-        draw(st.lists(st.sampled_from(COLUMN_FACTS), unique=True)) if columns and draw(st.booleans()) else []
-    )
+    defined = draw(st.lists(st.sampled_from(COLUMN_FACTS), unique=True)) if columns and draw(st.booleans()) else []
     facts = [
         Fact(name, prior=draw(st.sampled_from([0.5, 0.0, 1.0, 0.12])), fixed=draw(st.integers(0, 7)) == 7)
         for name in names[: draw(st.integers(0, most_facts - len(defined)))]
     ]
     if len(facts) > 1 and draw(st.booleans()):
-        facts[-1] = Fact(
-            facts[-1].name, **{draw(st.sampled_from(["recently", "held"])): facts[0].name}, seconds=2
-        )
+        facts[-1] = Fact(facts[-1].name, **{draw(st.sampled_from(["recently", "held"])): facts[0].name}, seconds=2)
     every = [fact.name for fact in facts + defined]
     rules = [
         Rule(
@@ -85,13 +81,9 @@ def rule_sets(draw, *, most_facts=12, huge=False, columns=True):
 
 @st.composite
 def scenes(draw, rules):
-    value = draw(
-        st.sampled_from([confidences, st.sampled_from([0.0, 1.0, None]), st.sampled_from([0.1, 0.9])])
-    )
+    value = draw(st.sampled_from([confidences, st.sampled_from([0.0, 1.0, None]), st.sampled_from([0.1, 0.9])]))
     record = {column: draw(st.sampled_from(cells)) for column, cells in CELLS.items()}
-    return {fact.name: draw(value) for fact in rules.facts if fact.column is None} | rules.record_facts(
-        record
-    )
+    return {fact.name: draw(value) for fact in rules.facts if fact.column is None} | rules.record_facts(record)
 
 
 @st.composite

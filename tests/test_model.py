@@ -25,9 +25,7 @@ def test_from_pixels_to_both_engines(camera_model, footage):
     assert prolog.classify(facts) == frame.state.tolist()
     np.testing.assert_allclose(prolog.posterior(facts), probability, atol=1e-11)
     answers = problog.query(as_facts(rules, facts[0]))
-    assert [answers[f"state({name})"] for name in rules.state_names] == pytest.approx(
-        probability[0], abs=1e-7
-    )
+    assert [answers[f"state({name})"] for name in rules.state_names] == pytest.approx(probability[0], abs=1e-7)
 
 
 def test_fact_columns_are_never_read_when_there_are_cameras(camera_model, footage):
@@ -69,5 +67,6 @@ def test_a_damaged_model_says_so(camera_model, footage, tmp_path, name, content,
 
 
 def test_a_model_without_cameras_needs_no_torch(footage):
-    program = f"import logipar, sys; logipar.Model.load('rules/ward.toml').predict({str(footage)!r}); print('torch' in sys.modules)"
+    program = f"import logipar, sys; logipar.Model.load('rules/ward.toml').predict({str(footage)!r})"
+    program += "; print('torch' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "False\n"

@@ -12,9 +12,7 @@ from logipar.errors import InputError, UndecidedError
 from logipar.progress import log
 from logipar.text import printable
 
-app = typer.Typer(
-    add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
-)
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for _command in (
     demo.demo,
     data.simulate,
@@ -40,9 +38,7 @@ def _print_version(wanted: bool) -> None:
 
 @app.callback()
 def _root(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
-    ] = False,
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
     """Learn a few readable rules for patient activity, and check them. Research software, not a medical device.
 

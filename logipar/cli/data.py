@@ -35,19 +35,12 @@ def check(
     from logipar.data.moments import read_moments
 
     problems: list[str] = []
-    moments = read_moments(
-        data, label=label, columns=column or (), ignore=ignore or (), fps=fps, problems=problems
-    )
+    moments = read_moments(data, label=label, columns=column or (), ignore=ignore or (), fps=fps, problems=problems)
     sizes = [counted(len(moments.table), "row"), counted(len(moments), "moment")]
     for unit in ("subject", "sequence"):
         sizes += [counted(len(names), unit)] if (names := set(getattr(moments, unit)) - {""}) else []
     labels = [(name or "(none)", number) for name, number in Counter(moments.label).most_common(30)]
-    print(
-        f"{', '.join(sizes)}.",
-        output.roles_text(moments),
-        output.aligned(("Label", "Moments"), labels),
-        sep="\n\n",
-    )
+    print(f"{', '.join(sizes)}.", output.roles_text(moments), output.aligned(("Label", "Moments"), labels), sep="\n\n")
     if problems := problems + further_problems(moments):
         raise InputError("\n".join([*problems, f"{counted(len(problems), 'problem')}."]))
     print("\nNo problems.")

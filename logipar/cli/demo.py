@@ -52,15 +52,9 @@ def demo(out: options.OutFolder = None, seed: options.Seed = 0, device: options.
             (draft / name).write_text(symbolic.export_rules(model.rules, language), encoding="ascii")
         values = model.observe(unseen).values
         verdict = verify(model.rules, values=values, time_limit=60)
-        print(
-            "\nNetwork and logic, on the held-out moments and on generated scenes:",
-            verdict_text(verdict),
-            sep="\n",
-        )
+        print("\nNetwork and logic, on the held-out moments and on generated scenes:", verdict_text(verdict), sep="\n")
         moment = int(model.rules.posterior(values)[:, model.rules.state_index(_ALARM)].argmax())
-        print(
-            f"\nAn alarm in {unseen.sequence[moment]}, at {unseen.time[moment]:g} s (row {unseen.rows[moment] + 1}):"
-        )
+        print(f"\nAn alarm in {unseen.sequence[moment]}, at {unseen.time[moment]:g} s (row {unseen.rows[moment] + 1}):")
         print(*explain(model, unseen, moment, Questions()).paragraphs, sep="\n\n")
     place = shlex.quote(str(folder))
     log.info("\nIt is all in %s. Try:\n  swipl %s/ward.pl", place, place)

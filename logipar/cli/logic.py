@@ -19,9 +19,7 @@ _ROWS_SHOWN = 20
 
 
 def export_rules(
-    model: Annotated[
-        Path | None, Argument(metavar="[MODEL]", help="Default: the newest model under runs/.")
-    ] = None,
+    model: Annotated[Path | None, Argument(metavar="[MODEL]", help="Default: the newest model under runs/.")] = None,
     language: Annotated[str, Option("--format", help="prolog, problog, text or latex.")] = "prolog",
     out: options.OutFile = None,
     module: Annotated[str, Option(help="The Prolog module's name.")] = "logipar_kb",
@@ -44,8 +42,7 @@ def verify(
         float | None, Option(min=0, max=1, help="Prove `always` for premises at least this true.")
     ] = None,
     kb: Annotated[
-        list[Path] | None,
-        Option(metavar="FILE", help="Run a deployed .pl or .plp against the model. Repeatable."),
+        list[Path] | None, Option(metavar="FILE", help="Run a deployed .pl or .plp against the model. Repeatable.")
     ] = None,
     as_json: options.AsJson = False,
     time_limit: options.TimeLimit = 60.0,
@@ -57,10 +54,7 @@ def verify(
 
     if confidence is not None and properties is None:
         raise InputError("--confidence applies to proofs. Give --properties too.")
-    loaded, claims = (
-        Model.load(model, device=device),
-        symbolic.load_properties(properties) if properties else [],
-    )
+    loaded, claims = (Model.load(model, device=device), symbolic.load_properties(properties) if properties else [])
     if confidence is not None and any(claim.never is not None for claim in claims):
         log.warning("--confidence extends `always` alone: `never` is proved for true/false facts.")
     values = loaded.observe(loaded.read(data)).values if data else None
@@ -91,16 +85,9 @@ def verify(
 def verdict_text(verdict: "Verdict") -> str:
     lines = [str(agreement) for agreement in verdict.agreements]
     lines += [f"{name}: {answer}" for name, answer in [*verdict.proofs.items(), *verdict.undecided.items()]]
-    lines += [
-        f"Note: with true/false facts, rule {name} {finding}." for name, finding in verdict.idle_rules.items()
-    ]
+    lines += [f"Note: with true/false facts, rule {name} {finding}." for name, finding in verdict.idle_rules.items()]
     return "\n".join(
-        [
-            *lines,
-            {0: "All checks pass.", 1: "A check FAILED.", 3: "UNDECIDED: not every check ran."}[
-                verdict.status
-            ],
-        ]
+        [*lines, {0: "All checks pass.", 1: "A check FAILED.", 3: "UNDECIDED: not every check ran."}[verdict.status]]
     )
 
 
@@ -122,7 +109,7 @@ def diff(
     rows = changed_moments(before, after, data) if data else None
     difference = symbolic.diff(before.rules, after.rules, time_limit=time_limit)
     if as_json:
-        output.print_json(asdict(difference) | {"rows": rows and [row._asdict() for row in rows]})
+        output.print_json(asdict(difference) | {"rows": None if rows is None else [row._asdict() for row in rows]})
         return
     print(difference)
     if rows is not None:

@@ -63,10 +63,7 @@ def measures_text(measures: "Measures") -> str:
     ]
     states = [(label, *dataclasses.astuple(each)) for label, each in measures.states.items()]
     return "\n\n".join(
-        [
-            aligned(("", "accuracy", "macro-F1"), overall),
-            aligned(("", "moments", "precision", "recall", "F1"), states),
-        ]
+        [aligned(("", "accuracy", "macro-F1"), overall), aligned(("", "moments", "precision", "recall", "F1"), states)]
     )
 
 
@@ -74,6 +71,4 @@ def roles_text(moments: "Moments") -> str:
     by_role: dict[str, list[str]] = {}
     for column, role in moments.roles.items():
         by_role.setdefault(role, []).append(column)
-    return aligned(
-        ("Role", "Columns"), [(role, ", ".join(columns)) for role, columns in by_role.items()], left=2
-    )
+    return aligned(("Role", "Columns"), [(role, ", ".join(columns)) for role, columns in by_role.items()], left=2)

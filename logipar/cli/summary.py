@@ -39,9 +39,7 @@ def summary(
     else:
         parts.append("No labelled row was held out, so there is no score.")
     if request.properties:
-        parts.append(
-            _cost_of_properties(trained, held_out or training, "held-out" if held_out else "training")
-        )
+        parts.append(_cost_of_properties(trained, held_out or training, "held-out" if held_out else "training"))
     return "\n\n".join(parts)
 
 

@@ -19,12 +19,8 @@ def train(
     label: options.Label = None,
     column: options.Columns = None,
     ignore: options.Ignored = None,
-    alarm: Annotated[
-        list[str] | None, Option(metavar="LABEL", help="Mark this state as an alarm. Repeatable.")
-    ] = None,
-    rules: Annotated[
-        Path | None, Option(metavar="FILE", help="Start from these rules; locked ones stay.")
-    ] = None,
+    alarm: Annotated[list[str] | None, Option(metavar="LABEL", help="Mark this state as an alarm. Repeatable.")] = None,
+    rules: Annotated[Path | None, Option(metavar="FILE", help="Start from these rules; locked ones stay.")] = None,
     properties: options.Properties = None,
     max_rules: Annotated[int | None, Option(help="The most rules. Default: as many as pay.")] = None,
     max_literals: Annotated[int, Option(help="The most literals in one rule.")] = 6,
@@ -34,28 +30,16 @@ def train(
     holdout: Annotated[
         float, Option(help="The share of subjects, or else sequences or rows, kept for scoring.")
     ] = 0.25,
-    sizes: Annotated[
-        bool, Option("--sizes", help="Also score every smaller size of rule set, and plot it.")
-    ] = False,
-    stability: Annotated[
-        int, Option(metavar="N", min=0, help="Also learn N times from resamples, and compare.")
-    ] = 0,
+    sizes: Annotated[bool, Option("--sizes", help="Also score every smaller size of rule set, and plot it.")] = False,
+    stability: Annotated[int, Option(metavar="N", min=0, help="Also learn N times from resamples, and compare.")] = 0,
     preset: Annotated[str, Option(help="default, or paper for the method as published.")] = "default",
-    backbone: Annotated[
-        str | None, Option(help="A timm model. Default: resnet18.a1_in1k, or Swin-B on a GPU.")
-    ] = None,
+    backbone: Annotated[str | None, Option(help="A timm model. Default: resnet18.a1_in1k, or Swin-B on a GPU.")] = None,
     pretrained: Annotated[bool, Option(help="Start from the backbone's published weights.")] = True,
-    image_size: Annotated[
-        str | None, Option(metavar="HxW", help="Default: 120x160, or the backbone's own.")
-    ] = None,
-    steps: Annotated[
-        int | None, Option(help="Gradient steps on perception. Default: 400, or 2000 on a GPU.")
-    ] = None,
+    image_size: Annotated[str | None, Option(metavar="HxW", help="Default: 120x160, or the backbone's own.")] = None,
+    steps: Annotated[int | None, Option(help="Gradient steps on perception. Default: 400, or 2000 on a GPU.")] = None,
     batch_size: Annotated[int | None, Option(help="Moments in a step. Default: 16, or 32 on a GPU.")] = None,
     learning_rate: Annotated[float | None, Option(help="Perception's highest learning rate.")] = None,
-    mirror: Annotated[
-        bool, Option(help="Mirror pictures in training. Turn off if left and right matter.")
-    ] = True,
+    mirror: Annotated[bool, Option(help="Mirror pictures in training. Turn off if left and right matter.")] = True,
     fps: options.Fps = None,
     seed: options.Seed = 0,
     device: options.Device = "auto",
@@ -68,9 +52,7 @@ def train(
     from logipar.training.settings import CameraSettings, RuleSettings
 
     request = pipeline.Request(
-        rules=RuleSettings(
-            max_rules=max_rules, max_literals=max_literals, preset=preset, seed=seed, device=device
-        ),
+        rules=RuleSettings(max_rules=max_rules, max_literals=max_literals, preset=preset, seed=seed, device=device),
         cameras=CameraSettings(
             backbone=backbone,
             pretrained=pretrained,

@@ -26,9 +26,7 @@ def predict(
 def evaluate(
     model: options.ModelPath,
     data: options.DataPath,
-    held_out: Annotated[
-        bool, Option("--held-out", help="Skip the subjects or sequences trained on.")
-    ] = False,
+    held_out: Annotated[bool, Option("--held-out", help="Skip the subjects or sequences trained on.")] = False,
     as_json: options.AsJson = False,
     label: options.Label = None,
     fps: options.Fps = None,
@@ -42,23 +40,17 @@ def evaluate(
     moments = loaded.read(data, label=label, fps=fps)
     seen = trained_on(loaded, moments)
     if held_out:
-        if (
-            loaded.manifest.split.get("unit") not in ("subject", "sequence")
-            and not (moments.split != "").any()
-        ):
+        if loaded.manifest.split.get("unit") not in ("subject", "sequence") and not (moments.split != "").any():
             raise InputError(
                 f"{data}: nothing tells which rows were trained on. Add a split column, or drop --held-out."
             )
         moments = moments.take(~seen)
     elif seen.any():
         log.warning(
-            "%s may have been trained on, which flatters the score. See --held-out.",
-            counted(seen.sum(), "moment"),
+            "%s may have been trained on, which flatters the score. See --held-out.", counted(seen.sum(), "moment")
         )
     if not (moments.state_indices(loaded.rules.states) >= 0).any():
-        raise InputError(
-            f"{data} has no labelled row to score. Fill in `label`, or name the column with --label."
-        )
+        raise InputError(f"{data} has no labelled row to score. Fill in `label`, or name the column with --label.")
     measures = Side.seen_by(loaded, moments).measures(loaded.rules)
     if as_json:
         output.print_json(measures)
@@ -75,20 +67,14 @@ def explain(
     model: options.ModelPath,
     data: options.DataPath,
     row: Annotated[int, Option(metavar="N", help="The table's row, from 1.")],
-    time: Annotated[
-        float | None, Option(metavar="SECONDS", help="The moment, if the row is a segment.")
-    ] = None,
+    time: Annotated[float | None, Option(metavar="SECONDS", help="The moment, if the row is a segment.")] = None,
     why_not: Annotated[str | None, Option(metavar="STATE", help="Default: the runner-up.")] = None,
     what_if: Annotated[
         list[str] | None, Option(metavar="NAME=VALUE", help="Change a fact or a column. Repeatable.")
     ] = None,
-    target: Annotated[
-        str | None, Option(metavar="STATE", help="The state that the counterfactual must give.")
-    ] = None,
+    target: Annotated[str | None, Option(metavar="STATE", help="The state that the counterfactual must give.")] = None,
     every: Annotated[bool, Option("--all", help="List every smallest counterfactual.")] = False,
-    sensitivity: Annotated[
-        bool, Option("--sensitivity", help="Give the probability's slope in each fact.")
-    ] = False,
+    sensitivity: Annotated[bool, Option("--sensitivity", help="Give the probability's slope in each fact.")] = False,
     as_json: options.AsJson = False,
     time_limit: options.TimeLimit = 60.0,
     fps: options.Fps = None,

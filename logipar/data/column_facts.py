@@ -40,14 +40,7 @@ def reason_to_leave_out(column: Column) -> str | None:
     if len(texts) > len(numbers) and kinds > filled / 2:
         return "most of its values stand only once, as in an identifier or free text"
     if kinds == len(numbers) == len(column.numbers) and (numbers == numbers.round()).all():
-        is_called_one = identifier(column.name).rpartition("_")[2] in (
-            "id",
-            "mrn",
-            "no",
-            "number",
-            "index",
-            "key",
-        )
+        is_called_one = identifier(column.name).rpartition("_")[2] in ("id", "mrn", "no", "number", "index", "key")
         is_counter = numbers.max() - numbers.min() < 1.5 * kinds and (np.diff(numbers) > 0).all()
         if is_called_one or is_counter or column.name.endswith(("ID", "Id")):
             return "it gives each row its own whole number, as an identifier does"
@@ -91,8 +84,7 @@ def _categories(column: Column, weight: np.ndarray) -> list[str | float]:
         value = column.texts[row] or float(column.numbers[row])
         totals[value] = totals.get(value, 0.0) + weight[row]
     values = sorted(
-        (value for value in totals if value not in (np.inf, -np.inf)),
-        key=lambda value: (-totals[value], str(value)),
+        (value for value in totals if value not in (np.inf, -np.inf)), key=lambda value: (-totals[value], str(value))
     )
     if len(values) == 2 and not column.is_empty.any():  # the second would only be the first's negation
         return [next((value for value in values if cell_text(value).lower() in _AFFIRMATIVE), values[1])]
@@ -114,9 +106,7 @@ def _thresholds(numbers: np.ndarray, counts: np.ndarray) -> list[float]:
         spans = list(np.searchsorted(share, np.stack([centres - 0.2 / parts, centres + 0.2 / parts], axis=1)))
         spans += _label_changes(np.vstack([np.zeros_like(below[0]), below]), 0, len(values), depth=3)
     last = len(values) - 2
-    cuts = {
-        min(high, last): _roundest(values[min(low, last)], values[min(high, last) + 1]) for low, high in spans
-    }
+    cuts = {min(high, last): _roundest(values[min(low, last)], values[min(high, last) + 1]) for low, high in spans}
     by_effect = {int(np.searchsorted(values, cut, side="right")): cut for cut in cuts.values()}
     return sorted(by_effect.values())
 

@@ -38,9 +38,7 @@ def fact_values(rules: RuleSet, moments: Moments, supplied: Mapping[str, np.ndar
     for timeline in timelines(moments) if windows else []:
         for fact in windows:
             watched = values[timeline, rules.fact_index[str(fact.watches)]]
-            values[timeline, rules.fact_index[fact.name]] = window_values(
-                fact, moments.time[timeline], watched
-            )
+            values[timeline, rules.fact_index[fact.name]] = window_values(fact, moments.time[timeline], watched)
     return values
 
 

@@ -28,11 +28,7 @@ def pictures(
     for view, name in enumerate(views):
         for moment, path in enumerate(moments.views[name]):
             if path:
-                time = (
-                    -1.0
-                    if _is_image(path) or math.isnan(moments.time[moment])
-                    else float(moments.time[moment])
-                )
+                time = -1.0 if _is_image(path) or math.isnan(moments.time[moment]) else float(moments.time[moment])
                 wanted.setdefault(path, {}).setdefault(time, []).append((moment, view))
     for path, slots in track(wanted.items(), "Reading footage", len(wanted)):
         times, done = sorted(slots), 0
@@ -70,9 +66,7 @@ class FrameStore:
             raise_problems(problems)
         except OSError as error:
             self.close()
-            raise InputError(
-                f"{tempfile.gettempdir()}: {error.strerror}. Set TMPDIR to a roomier folder."
-            ) from None
+            raise InputError(f"{tempfile.gettempdir()}: {error.strerror}. Set TMPDIR to a roomier folder.") from None
         except InputError:
             self.close()
             raise
@@ -131,9 +125,7 @@ def _read_video(path: Path, times: list[float]) -> Iterator[Image.Image]:
             for frame in _frames_at(container, times):
                 yield converter.reformat(frame, format="rgb24").to_image().rotate(frame.rotation, expand=True)
     except (av.FFmpegError, OSError) as error:
-        raise InputError(
-            f"cannot be read as a video ({error.strerror}). Replace it, or empty the cell."
-        ) from None
+        raise InputError(f"cannot be read as a video ({error.strerror}). Replace it, or empty the cell.") from None
 
 
 def _frames_at(container: Any, times: list[float]) -> Iterator[Any]:
@@ -151,12 +143,8 @@ def _frames_at(container: Any, times: list[float]) -> Iterator[Any]:
             following = next(frames, None)
         while following is not None and following.time <= due:
             shown, following = following, next(frames, None)
-        if following is None and due > shown.time + 2 * max(
-            interval, float(shown.duration * shown.time_base)
-        ):
-            raise InputError(
-                f"ends at {shown.time - origin:.2f} s, before {time:g} s. Mend the time, or the file."
-            )
+        if following is None and due > shown.time + 2 * max(interval, float(shown.duration * shown.time_base)):
+            raise InputError(f"ends at {shown.time - origin:.2f} s, before {time:g} s. Mend the time, or the file.")
         yield shown
 
 

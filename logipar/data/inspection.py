@@ -18,7 +18,7 @@ def further_problems(moments: Moments) -> list[str]:
             if reason := reason_to_leave_out(column):
                 log.warning("Training leaves column %r out: %s.", name, reason)
         except NotANumberError:
-            rows = {moments.place(index): index for index in column.is_text.nonzero()[0]}
+            rows = {moments.place(index): index for index in column.is_text.nonzero()[0].tolist()}
             problems += [f"{place}: {NotANumberError(column, index)}" for place, index in rows.items()]
         except InputError as error:
             problems.append(str(error))

@@ -122,15 +122,11 @@ def read_moments(
 def raise_problems(problems: list[str]) -> None:
     if problems:
         more = len(problems) - _PROBLEMS_SHOWN
-        rest = (
-            [f"... and {counted(more, 'more problem')}: `logipar check` lists them all."] if more > 0 else []
-        )
+        rest = [f"... and {counted(more, 'more problem')}: `logipar check` lists them all."] if more > 0 else []
         raise InputError("\n".join([*problems[:_PROBLEMS_SHOWN], *rest]))
 
 
-def _roles(
-    table: Table, label: str | None, features: Collection[str], ignore: Collection[str]
-) -> dict[str, str]:
+def _roles(table: Table, label: str | None, features: Collection[str], ignore: Collection[str]) -> dict[str, str]:
     def found(name: str) -> str:
         if (column := table.find(name)) is None:
             raise InputError(f"{table.name} has no column {name!r}. {suggest(name, table.cells)}")
@@ -139,9 +135,7 @@ def _roles(
     roles = {}
     for column in table.cells:
         kind, colon, name = (part.strip() for part in column.casefold().partition(":"))
-        is_reserved = (
-            kind in ("view", "fact") and name if colon else kind in _RESERVED and table.find(kind) == column
-        )
+        is_reserved = kind in ("view", "fact") and name if colon else kind in _RESERVED and table.find(kind) == column
         roles[column] = kind if is_reserved else ""
     roles |= {found(name): "feature" for name in features} | {found(name): "ignored" for name in ignore}
     if label_column := (table.find("label") if label is None else found(label)):
@@ -188,9 +182,7 @@ class _Reader:
             if name == role and spelling != role:  # nothing of a name in another script is left in ASCII
                 name = f"fact_{spelling.casefold().encode().hex()}"
             if name in columns:
-                raise InputError(
-                    f"{self.table.name}: {columns[name]!r} and {column!r} name one {role}. Rename one."
-                )
+                raise InputError(f"{self.table.name}: {columns[name]!r} and {column!r} name one {role}. Rename one.")
             columns[name] = column
         return columns
 
@@ -221,9 +213,7 @@ class _Reader:
             return np.full(len(self.table), np.nan)
         cells = Column(column, self.table.values(column))
         bad = cells.is_text | np.isinf(cells.numbers) | (cells.numbers < 0)
-        self._complain(
-            bad, column, f"Write seconds, 0 or more. If it is something else, pass --column {column}."
-        )
+        self._complain(bad, column, f"Write seconds, 0 or more. If it is something else, pass --column {column}.")
         return np.where(bad, np.nan, cells.numbers)
 
     def _times(self, fps: float) -> tuple[np.ndarray, np.ndarray]:
@@ -242,6 +232,6 @@ class _Reader:
         return rows, np.where(is_segment[rows], np.round(start[rows] + step / fps, 9), time[rows])
 
     def _complain(self, bad: np.ndarray, column: str, mend: str) -> None:
-        texts = self.table.texts(column) if bad.any() else []
-        for row in np.flatnonzero(bad):
+        texts = self.table.texts(column) if bad.any() else bad
+        for row in np.flatnonzero(bad).tolist():
             self.problems.append(f"{self.table.place(row)}: column {column!r} holds {texts[row]!r}. {mend}")

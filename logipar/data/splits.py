@@ -7,14 +7,7 @@ import numpy as np
 from logipar.data.moments import Moments
 from logipar.errors import InputError
 
-_HELD_OUT_BY_SPLIT = {
-    "train": False,
-    "training": False,
-    "test": True,
-    "val": True,
-    "valid": True,
-    "validation": True,
-}
+_HELD_OUT_BY_SPLIT = {"train": False, "training": False, "test": True, "val": True, "valid": True, "validation": True}
 
 
 class Groups(NamedTuple):
@@ -40,8 +33,7 @@ def groups_of(moments: Moments) -> Groups:
     _, number = connected_components(coo_array((np.ones(len(links[0])), links), shape=(len(moments),) * 2))
     tied = [unit.split()[0] for unit, names in ties.items() if (names != "").any()]
     return Groups(
-        tied[0] if tied and (tied[0] != "video" or number.max() + 1 < len(set(moments.rows))) else "row",
-        number,
+        tied[0] if tied and (tied[0] != "video" or number.max() + 1 < len(set(moments.rows))) else "row", number
     )
 
 
@@ -51,10 +43,7 @@ def group_names(moments: Moments, unit: str) -> list[str]:
 
 def sequence_numbers(moments: Moments) -> np.ndarray:
     """A number for each moment's timeline: its sequence, or else its subject and videos."""
-    unnamed = [
-        moments.subject,
-        *(np.where(np.isnan(moments.time), "", paths) for paths in moments.views.values()),
-    ]
+    unnamed = [moments.subject, *(np.where(np.isnan(moments.time), "", paths) for paths in moments.views.values())]
     keys = [
         (sequence, subject) if sequence else ("", *rest)
         for sequence, subject, *rest in zip(moments.sequence, moments.subject, *unnamed, strict=True)
@@ -78,7 +67,8 @@ def held_out(moments: Moments, groups: Groups, share: float, seed: int) -> np.nd
     if groups.unit == "row":  # every so many rows of each label
         order = order[np.argsort(counts[order].argmax(axis=1), kind="stable")]
         order = order[np.linspace(0, len(order), wanted, endpoint=False).astype(int)]
-    chosen, left = [], total.copy()
+    chosen: list[int] = []
+    left = total.copy()
     for group in order:
         if len(chosen) < wanted and (left > counts[group])[total > 0].all():
             chosen.append(group)

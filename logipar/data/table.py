@@ -50,9 +50,7 @@ class Table:
         commas = {cell for cell in kinds if "," in cell and _DECIMAL_COMMA.fullmatch(cell)}
         if not commas or sum(isinstance(read_cell(cell), str) for cell in kinds - commas) >= len(commas):
             return cells
-        if any("." in cell for cell in kinds) or (
-            self.delimiter != ";" and all(map(_THOUSANDS.fullmatch, commas))
-        ):
+        if any("." in cell for cell in kinds) or (self.delimiter != ";" and all(map(_THOUSANDS.fullmatch, commas))):
             row = next(row for row, cell in enumerate(cells) if cell in commas)
             raise InputError(
                 f"{self.place(row)}: the comma in {cells[row]!r}, column {column!r}, may mark decimals or "
@@ -74,7 +72,9 @@ def read_table(path: Path) -> Table:
     delimiter = max(",;\t", key=lambda mark: _usual_width(text, mark)[::-1])
     width = _usual_width(text, delimiter)[0]
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=False)
-    header, rows, lines, line = [], [], [], 1
+    header: list[str] = []
+    rows: list[list[str]] = []
+    lines, line = [], 1
     try:
         for record in reader:
             cells = [cell.strip(SPACES) for cell in record]
@@ -86,9 +86,7 @@ def read_table(path: Path) -> Table:
                     )
                 rows.append(cells[: len(header)] + [""] * (len(header) - len(cells)))
                 lines.append(line)
-            elif not header and sum(map(bool, cells)) >= min(
-                2, width
-            ):  # a title above the header fills one cell
+            elif not header and sum(map(bool, cells)) >= min(2, width):  # a title above the header fills one cell
                 header = cells
             line = reader.line_num + 1
     except csv.Error as error:
@@ -113,15 +111,11 @@ def _usual_width(text: str, delimiter: str) -> tuple[int, int]:
     """The commonest number of cells in the first lines, and how many lines have it if it is above one."""
     head = text[:200_000].splitlines()
     try:
-        widths = Counter(
-            len(record) for record in islice(csv.reader(head, delimiter=delimiter), 50) if record
-        )
+        widths = Counter(len(record) for record in islice(csv.reader(head, delimiter=delimiter), 50) if record)
     except csv.Error:
         return 1, 0
     return max(
-        ((width, lines * (width > 1)) for width, lines in widths.items()),
-        key=lambda pair: pair[::-1],
-        default=(1, 0),
+        ((width, lines * (width > 1)) for width, lines in widths.items()), key=lambda pair: pair[::-1], default=(1, 0)
     )
 
 
@@ -139,9 +133,5 @@ def _named(source: str, header: list[str], columns: list[np.ndarray]) -> dict[st
 
 def _as_text(cell: object) -> str:
     return (
-        ""
-        if cell is None or cell != cell
-        else cell_text(cell)
-        if isinstance(cell, float)
-        else str(cell).strip(SPACES)
+        "" if cell is None or cell != cell else cell_text(cell) if isinstance(cell, float) else str(cell).strip(SPACES)
     )

@@ -28,8 +28,6 @@ def changed_moments(old: Model, new: Model, data: Path) -> list[ChangedMoment]:
         answers.append([model.rules.states[index] for index in winners(model.rules, values)])
     return [
         ChangedMoment(int(row) + 1, None if np.isnan(time) else float(time), label, was.label, now.label)
-        for row, time, label, was, now in zip(
-            moments.rows, moments.time, moments.label, *answers, strict=True
-        )
+        for row, time, label, was, now in zip(moments.rows, moments.time, moments.label, *answers, strict=True)
         if was.name != now.name
     ]

@@ -61,8 +61,7 @@ def explain(model: Model, moments: Moments, moment: int, questions: Questions) -
     seen, place = model.observe(moments.take(needed)), int(needed[:moment].sum())
     facts = as_facts(rules, seen.values[place])
     cameras = {
-        fact: dict(zip(model.views, shares[place].tolist(), strict=True))
-        for fact, shares in seen.shares.items()
+        fact: dict(zip(model.views, shares[place].tolist(), strict=True)) for fact, shares in seen.shares.items()
     }
     told, trace = Explanation(), symbolic.why(rules, facts, cameras=cameras)
     told.answers = {
@@ -83,9 +82,7 @@ def explain(model: Model, moments: Moments, moment: int, questions: Questions) -
     stopped = symbolic.why_not(rules, facts, rival, cameras=cameras)
     reasons = [f"  {each}" for each in stopped] or ["  No rule that favours it was stopped."]
     told.add(
-        "why_not",
-        stopped,
-        *([f"Why not {label(rules, rival)}?", *reasons] if stopped or questions.why_not else []),
+        "why_not", stopped, *([f"Why not {label(rules, rival)}?", *reasons] if stopped or questions.why_not else [])
     )
     _add_changes(told, rules, facts, questions)
     if questions.sensitivity:
@@ -96,9 +93,7 @@ def explain(model: Model, moments: Moments, moment: int, questions: Questions) -
     return told
 
 
-def _add_changes(
-    told: Explanation, rules: RuleSet, facts: dict[str, float | None], questions: Questions
-) -> None:
+def _add_changes(told: Explanation, rules: RuleSet, facts: dict[str, float | None], questions: Questions) -> None:
     target, limit = questions.target, questions.time_limit
     if questions.every:
         found = told.answers["counterfactuals"] = symbolic.counterfactuals(

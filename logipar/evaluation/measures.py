@@ -49,19 +49,13 @@ def measure(rules: RuleSet, values: np.ndarray, state: np.ndarray) -> Measures:
         baseline_macro_f1=macro_f1(baseline),
         states={
             label: StateMeasures(
-                moments=true,
-                precision=hit / max(said, 1),
-                recall=hit / max(true, 1),
-                f1=2 * hit / (true + said),
+                moments=true, precision=hit / max(said, 1), recall=hit / max(true, 1), f1=2 * hit / (true + said)
             )
-            for label, true, said, hit in zip(
-                labels, actual.tolist(), answered.tolist(), hits.tolist(), strict=True
-            )
+            for label, true, said, hit in zip(labels, actual.tolist(), answered.tolist(), hits.tolist(), strict=True)
             if true + said
         },
         confusion={
-            label: dict(zip(labels, row, strict=True))
-            for label, row in zip(labels, confusion.tolist(), strict=True)
+            label: dict(zip(labels, row, strict=True)) for label, row in zip(labels, confusion.tolist(), strict=True)
         },
     )
 

@@ -37,9 +37,7 @@ def plot_sizes(rows: Sequence[Size], path: Path) -> None:
     ):
         for side, style in (("training", "o--"), ("held_out", "s-")):
             if None not in (values := [getattr(row, f"{side}_{measure}") for row in rows]):
-                axes.plot(
-                    [row.rules for row in rows], values, style, markersize=4, label=side.replace("_", " ")
-                )
+                axes.plot([row.rules for row in rows], values, style, markersize=4, label=side.replace("_", " "))
         axes.set(xlabel="Rules", ylabel=title)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         axes.grid(alpha=0.3)

@@ -15,9 +15,7 @@ def choose_device(name: str = "auto") -> torch.device:
     if kind not in ("cpu", "cuda") or not (index or "0").isdecimal():
         raise InputError(f"{name!r} is not a device. Give auto, cpu, cuda or cuda:N.")
     if kind == "cuda" and int(index or 0) >= torch.cuda.device_count():
-        raise InputError(
-            f"torch finds no GPU called {name}. Use --device cpu, or install a CUDA build of torch."
-        )
+        raise InputError(f"torch finds no GPU called {name}. Use --device cpu, or install a CUDA build of torch.")
     return torch.device(name)
 
 

@@ -39,17 +39,13 @@ def perceive(
         ).T
         outputs[:, moment, view], present[moment, view] = percepts[:, source], True
     if not outputs.isfinite().all():
-        raise InputError(
-            "Perception gives values that are not numbers. Train again, with a lower --learning-rate."
-        )
+        raise InputError("Perception gives values that are not numbers. Train again, with a lower --learning-rate.")
     fused = ViewFusion()(*outputs.double(), present)
     return fused.confidence.masked_fill(~fused.seen[:, None], torch.nan).numpy(), fused.attribution.numpy()
 
 
 def save_weights(perception: Perception, path: Path) -> None:
-    path.write_bytes(
-        save({key: value.cpu().clone().contiguous() for key, value in perception.state_dict().items()})
-    )
+    path.write_bytes(save({key: value.cpu().clone().contiguous() for key, value in perception.state_dict().items()}))
 
 
 def load_weights(perception: Perception, path: Path) -> None:

@@ -13,9 +13,7 @@ _KEEP_ABOVE = 0.5  # Eq. 12's threshold on a slot's selection
 class GatedRuleLayer(nn.Module):
     """Every slot holds a fact, and a gate negates it. Gates and weights start at 0.5."""
 
-    def __init__(
-        self, facts: Sequence[str], states: Sequence[str], *, rules: int = 20, slots: int = 4
-    ) -> None:
+    def __init__(self, facts: Sequence[str], states: Sequence[str], *, rules: int = 20, slots: int = 4) -> None:
         super().__init__()
         self.facts, self.states = tuple(facts), tuple(states)
         self.temperature = 1.0
@@ -36,7 +34,7 @@ class GatedRuleLayer(nn.Module):
     def extract(self) -> RuleSet:
         """Eq. 12: confident slots stay, and so do rules with two or more of them."""
         share, chosen = self.selection.softmax(-1).max(-1)
-        rules = []
+        rules: list[Rule] = []
         for index, weights in enumerate(self.weight.tolist()):
             slots = (share[index] > _KEEP_ABOVE).nonzero().flatten().tolist()
             negated = (self.negation_logit[index] > 0).tolist()

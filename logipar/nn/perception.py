@@ -37,9 +37,7 @@ class Perception(nn.Module):
             try:
                 channels = self.eval()._features(torch.zeros(1, 3, *self.size)).shape[-1]
             except (RuntimeError, AssertionError) as error:
-                raise InputError(
-                    f"{backbone} cannot take {self.size} pictures ({error}). Try a larger size."
-                ) from None
+                raise InputError(f"{backbone} cannot take {self.size} pictures ({error}). Try a larger size.") from None
         self.train()
         self.norm = nn.LayerNorm(channels)
         self.heads = nn.Linear(channels, 3 * len(self.facts))
@@ -69,9 +67,7 @@ def _standardised(images: Tensor) -> Tensor:
     return (images - mean) / (spread + 0.01)
 
 
-def _create_backbone(
-    name: str, pretrained: bool, size: tuple[int, int] | None
-) -> tuple[Any, tuple[int, int]]:
+def _create_backbone(name: str, pretrained: bool, size: tuple[int, int] | None) -> tuple[Any, tuple[int, int]]:
     import timm
 
     # timm would fetch a name such as hf-hub:..., and a model's file must not be able to ask for that.

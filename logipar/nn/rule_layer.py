@@ -23,9 +23,7 @@ class RuleLayer(nn.Module):
 
     prior: Tensor
 
-    def __init__(
-        self, facts: Sequence[str], states: Sequence[str], *, rules: int = 48, slots: int = 4
-    ) -> None:
+    def __init__(self, facts: Sequence[str], states: Sequence[str], *, rules: int = 48, slots: int = 4) -> None:
         super().__init__()
         if rules < 0 or slots < 1:
             raise InputError(f"rules is {rules} and slots is {slots}. Give at least 0 rules and 1 slot.")
@@ -88,12 +86,8 @@ class RuleLayer(nn.Module):
             for index in alive.nonzero().flatten().tolist()
         ]
         return RuleSet(
-            states=[
-                State(name, bias=bias) for name, bias in zip(self.states, self.bias.tolist(), strict=True)
-            ],
-            facts=[
-                Fact(name, prior=prior) for name, prior in zip(self.facts, self.prior.tolist(), strict=True)
-            ],
+            states=[State(name, bias=bias) for name, bias in zip(self.states, self.bias.tolist(), strict=True)],
+            facts=[Fact(name, prior=prior) for name, prior in zip(self.facts, self.prior.tolist(), strict=True)],
             rules=rules,
         )
 

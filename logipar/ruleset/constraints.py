@@ -30,7 +30,8 @@ def broken(rules: "RuleSet", confidence: np.ndarray, exclusions: Sequence[Exclus
     count = len(rules.facts)
     is_true = np.concatenate([confidence > 0.5, confidence <= 0.5], axis=1)
     sides = [[rules.fact_index[fact] + count * negated for fact, negated in pair] for pair in exclusions]
-    return is_true[:, np.array(sides, dtype=int).reshape(-1, 2)].all(axis=2)
+    one, other = np.array(sides, dtype=int).reshape(-1, 2).T
+    return is_true[:, one] & is_true[:, other]
 
 
 def still_kept(rules: "RuleSet", scene: np.ndarray) -> list[Exclusion]:

@@ -79,9 +79,7 @@ def _entry(rules: "RuleSet", part: State | Fact | Rule) -> dict[str, Any]:
         del entry["label"]
     if isinstance(part, Rule):
         entry["when"] = [str(literal) for literal in part.when]
-        entry["weights"] = {
-            state: part.weights[state] for state in rules.state_names if state in part.weights
-        }
+        entry["weights"] = {state: part.weights[state] for state in rules.state_names if state in part.weights}
     return entry
 
 

@@ -112,12 +112,7 @@ class Rule:
         if not isinstance(weights, Mapping):
             raise InputError(f"`weights` is {weights!r}. Write weights = {{ some_state = 2.0 }}.")
         numbers = {state: _number(f"weights.{state}", weight) for state, weight in weights.items()}
-        for key, value in {
-            "name": name,
-            "when": parse_body(when),
-            "weights": numbers,
-            "locked": locked,
-        }.items():
+        for key, value in {"name": name, "when": parse_body(when), "weights": numbers, "locked": locked}.items():
             object.__setattr__(self, key, value)
         _check_types(self, locked=bool)
         facts = [literal.fact for literal in self.when]

@@ -53,9 +53,5 @@ def _check_definition(rules: "RuleSet", fact: Fact) -> None:
         wanted = read_cell(fact.equals)
         if wanted is None:
             raise InputError(f"{fact.equals!r} marks an empty cell. Write missing = true.")
-        if isinstance(wanted, str) and any(
-            peer.above is not None for peer in rules.columns[str(fact.column)]
-        ):
-            raise InputError(
-                f"column {fact.column!r} has thresholds, so it cannot equal the text {wanted!r}."
-            )
+        if isinstance(wanted, str) and any(peer.above is not None for peer in rules.columns[str(fact.column)]):
+            raise InputError(f"column {fact.column!r} has thresholds, so it cannot equal the text {wanted!r}.")

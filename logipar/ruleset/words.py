@@ -41,16 +41,13 @@ def describe_body(rules: "RuleSet", body: tuple[Literal, ...]) -> str:
 def describe_weights(rules: "RuleSet", rule: Rule) -> str:
     weighted = [(state.label, rule.weights.get(state.name, 0.0)) for state in rules.states]
     weighted.sort(key=lambda pair: -pair[1])
-    return (
-        ", ".join(f"{printable(label)} {signed(weight)}" for label, weight in weighted if weight) or "nothing"
-    )
+    return ", ".join(f"{printable(label)} {signed(weight)}" for label, weight in weighted if weight) or "nothing"
 
 
 def describe_rules(rules: "RuleSet", remarks: Mapping[str, str] | None = None) -> str:
     """The whole rule set as a page, with an optional remark under each named rule."""
     starts = [
-        f"{printable(state.label)}{' (alarm)' if state.alarm else ''} {signed(state.bias)}"
-        for state in rules.states
+        f"{printable(state.label)}{' (alarm)' if state.alarm else ''} {signed(state.bias)}" for state in rules.states
     ]
     lines = [f"Scores start at: {', '.join(starts)}. The highest score wins."]
     for rule in rules.rules:

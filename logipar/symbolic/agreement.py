@@ -54,13 +54,12 @@ class Agreement:
         for name, result in self.engines.items():
             if result.ok:
                 lines.append(
-                    f"{name}: agrees on {self.scenes:,} scenes (worst error {result.worst:.1e}, allowed {result.tolerance:.1e})"
+                    f"{name}: agrees on {self.scenes:,} scenes "
+                    f"(worst error {result.worst:.1e}, allowed {result.tolerance:.1e})"
                 )
             else:
                 place = f", with {result.facts}" if result.facts is not None else ""
-                lines.append(
-                    f"{name}: {'DISAGREES' if result.ran else 'DID NOT RUN'}: {result.problem}{place}"
-                )
+                lines.append(f"{name}: {'DISAGREES' if result.ran else 'DID NOT RUN'}: {result.problem}{place}")
         return "\n".join(lines)
 
 
@@ -88,9 +87,7 @@ def check_agreement(
         few = rows[np.unique(np.linspace(0, len(rows) - 1, _WHOLE_PROGRAM_RUNS).astype(int))]
         circuit = compared(rules, rows, ProbLogEngine(rules).posterior(rows), PROBLOG_TOLERANCE)
         return max(
-            circuit,
-            compared_program(rules, few, compile_problog(rules)),
-            key=lambda each: (not each.ok, each.worst),
+            circuit, compared_program(rules, few, compile_problog(rules)), key=lambda each: (not each.ok, each.worst)
         )
 
     def plain(engine: Callable[[np.ndarray], Any]) -> Callable[[], EngineResult]:
@@ -129,12 +126,7 @@ def probing_scenes(rules: RuleSet, samples: int, seed: int) -> np.ndarray:
 
 
 def compared(
-    rules: RuleSet,
-    rows: np.ndarray,
-    probability: Any,
-    tolerance: float = TOLERANCE,
-    *,
-    states: list[str] | None = None,
+    rules: RuleSet, rows: np.ndarray, probability: Any, tolerance: float = TOLERANCE, *, states: list[str] | None = None
 ) -> EngineResult:
     expected, probability = rules.posterior(rows), np.asarray(probability, dtype=float)
     if probability.shape != expected.shape:
@@ -144,9 +136,7 @@ def compared(
     row, problem = int(error.argmax()), None
     if error[row] > tolerance:
         problem = f"it gives {probability[row].tolist()}, not {expected[row].tolist()}"
-    elif (
-        states is not None and (differs := np.array(rules.state_names)[winners(rules, rows)] != states).any()
-    ):
+    elif states is not None and (differs := np.array(rules.state_names)[winners(rules, rows)] != states).any():
         row = int(differs.argmax())
         problem = f"it decides {states[row]}, not {rules.classify(as_facts(rules, rows[row]))}"
     return EngineResult(

@@ -85,30 +85,20 @@ def _fewest_changes(
         moved = sorted(fact for index in picked for fact in choices[index].facts if new[fact] != scene[fact])
         changes = {rules.fact_names[fact]: int(new[fact]) for fact in moved}
         columns = dict(cells[index][picks[index] - 1] for index in picked if index in cells)
-        direct = {
-            name: value
-            for name, value in changes.items()
-            if rules.facts[rules.fact_index[name]].column is None
-        }
+        direct = {name: value for name, value in changes.items() if rules.facts[rules.fact_index[name]].column is None}
         score = scores(rules, np.array([scene, new]))
         text, state = sentences.outcome(rules, direct, columns, score), rules.state_names[score[1].argmax()]
-        found.append(
-            Counterfactual(changes=changes, columns=columns, state=state, size=len(picked), text=text)
-        )
+        found.append(Counterfactual(changes=changes, columns=columns, state=state, size=len(picked), text=text))
     return found
 
 
-def _changes_allowed(
-    rules: RuleSet, scene: np.ndarray
-) -> tuple[list[Choice], dict[int, list[tuple[str, Cell]]]]:
+def _changes_allowed(rules: RuleSet, scene: np.ndarray) -> tuple[list[Choice], dict[int, list[tuple[str, Cell]]]]:
     """Choices whose option 0 changes nothing; and, for those that are columns, the cell behind each other option."""
     relevant = linked_facts(rules.used_facts, rules.exclusions)
     choices, cells = [], {}
     for index, (fact, value) in enumerate(zip(rules.facts, scene.tolist(), strict=True)):
         if fact.name in relevant and fact.column is None and not fact.fixed:
-            choices.append(
-                Choice([index], np.array([[value], *([new] for new in (0.0, 1.0) if new != value)]))
-            )
+            choices.append(Choice([index], np.array([[value], *([new] for new in (0.0, 1.0) if new != value)])))
     for column, facts in rules.columns.items():
         if any(fact.name in relevant for fact in facts) and not any(fact.fixed for fact in facts):
             indices, values = [rules.fact_index[fact.name] for fact in facts], distinct_values(facts)

@@ -12,23 +12,14 @@ from logipar.errors import InputError
 from logipar.files import read_text
 from logipar.ruleset import RuleSet
 from logipar.symbolic import swipl
-from logipar.symbolic.agreement import (
-    Agreement,
-    EngineResult,
-    attempted,
-    compared,
-    compared_program,
-    probing_scenes,
-)
+from logipar.symbolic.agreement import Agreement, EngineResult, attempted, compared, compared_program, probing_scenes
 from logipar.symbolic.deadline import TIME_LIMIT
 from logipar.symbolic.prolog_compiler import TABLES, compile_prolog
 from logipar.symbolic.prolog_engine import rows_text
 from logipar.symbolic.terms import listed, quoted
 
 
-def check_knowledge_base(
-    rules: RuleSet, path: str | PathLike[str], *, time_limit: float = TIME_LIMIT
-) -> Agreement:
+def check_knowledge_base(rules: RuleSet, path: str | PathLike[str], *, time_limit: float = TIME_LIMIT) -> Agreement:
     """Compare a deployed .pl or .plp with `rules`, by its fingerprint and by running it. It runs as the code it is."""
     file = Path(path)
     if file.suffix.lower() not in (".pl", ".plp"):
@@ -65,7 +56,5 @@ def _run_prolog(rules: RuleSet, file: Path, rows: np.ndarray, seconds: float) ->
     result = compared(rules, rows, probability, states=states)
     if result.ok and tables != wanted:
         odd = sorted(set(tables) ^ set(wanted)) or ["their order"]
-        return replace(
-            result, facts=None, problem=f"its tables differ from the rules in {'; '.join(odd[:4])}"
-        )
+        return replace(result, facts=None, problem=f"its tables differ from the rules in {'; '.join(odd[:4])}")
     return result

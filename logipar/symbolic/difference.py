@@ -16,7 +16,7 @@ from logipar.text import identifier, printable
 
 @dataclass(frozen=True, kw_only=True)
 class Difference(Worded):
-    """Rules are matched by their bodies. `alike` is proved over the true/false scenes; else `scene` is one that differs.
+    """Rules are matched by body. `alike` is proved over the true/false scenes; else `scene` is one that differs.
 
     Rules that are alike can still differ on soft or unknown facts: `soft_scene` is such a scene, if sampling met one.
     """
@@ -42,9 +42,7 @@ def diff(old: RuleSet, new: RuleSet, *, time_limit: float = TIME_LIMIT) -> Diffe
         if was.locked != now.locked
     ]
     other += _declaration_changes(old, new)
-    lines = [f"- {_in_words(before, rule)}" for rule in removed] + [
-        f"+ {_in_words(after, rule)}" for rule in added
-    ]
+    lines = [f"- {_in_words(before, rule)}" for rule in removed] + [f"+ {_in_words(after, rule)}" for rule in added]
     lines += [f"~ {_in_words(after, now)} (was {describe_weights(before, was)})" for was, now in reweighted]
     lines += [f"~ {change}" for change in other]
 
@@ -71,7 +69,8 @@ def diff(old: RuleSet, new: RuleSet, *, time_limit: float = TIME_LIMIT) -> Diffe
 
 def _over_shared_facts(old: RuleSet, new: RuleSet) -> tuple[RuleSet, RuleSet]:
     """Both, with one list of facts. Facts are one if their definitions are, whatever they are called."""
-    facts, names = list(old.facts), {}
+    facts = list(old.facts)
+    names: dict[str, str] = {}
     for fact in sorted(new.facts, key=lambda each: each.watches is not None):
         if fact.watches is not None:
             fact = replace(fact, **{"recently" if fact.recently else "held": names[fact.watches]})  # type: ignore[arg-type]
@@ -104,15 +103,7 @@ def _over_shared_facts(old: RuleSet, new: RuleSet) -> tuple[RuleSet, RuleSet]:
 def _definition(fact: Fact) -> object:
     if fact.supplied:
         return fact.name
-    return (
-        fact.column,
-        fact.above,
-        read_cell(fact.equals),
-        fact.missing,
-        fact.recently,
-        fact.held,
-        fact.seconds,
-    )
+    return (fact.column, fact.above, read_cell(fact.equals), fact.missing, fact.recently, fact.held, fact.seconds)
 
 
 def _matched(old: RuleSet, new: RuleSet) -> tuple[list[Rule], list[Rule], list[tuple[Rule, Rule]]]:
@@ -120,9 +111,7 @@ def _matched(old: RuleSet, new: RuleSet) -> tuple[list[Rule], list[Rule], list[t
     removed, added, pairs = list(old.rules), list(new.rules), []
     for same_name in (True, False):
         for was in list(removed):
-            twins = (
-                now for now in added if set(now.when) == set(was.when) and (now.name == was.name) == same_name
-            )
+            twins = (now for now in added if set(now.when) == set(was.when) and (now.name == was.name) == same_name)
             if (now := next(twins, None)) is not None:
                 removed.remove(was)
                 added.remove(now)

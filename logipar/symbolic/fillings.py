@@ -53,14 +53,10 @@ def unknowns(rules: RuleSet, facts: Facts, *, time_limit: float = TIME_LIMIT) ->
     ]
     settles = []
     for fact in unknown if len(states) > 1 else []:
-        outcomes = {
-            value: _possible(rules, known, deadline) for value, known in _once_known(rules, scene, fact)
-        }
+        outcomes = {value: _possible(rules, known, deadline) for value, known in _once_known(rules, scene, fact)}
         if outcomes and all(len(left) == 1 for left in outcomes.values()):
             settles.append(rules.fact_names[fact])
-            cases = [
-                f"if {'so' if value else 'not'}, {either(rules, left)}" for value, left in outcomes.items()
-            ]
+            cases = [f"if {'so' if value else 'not'}, {either(rules, left)}" for value, left in outcomes.items()]
             words = describe_literal(rules, Literal(rules.fact_names[fact]))
             lines.append(f"Knowing whether {words} would settle it: {'; '.join(cases)}.")
     if len(states) > 1 and not settles:
@@ -77,16 +73,12 @@ def unknowns(rules: RuleSet, facts: Facts, *, time_limit: float = TIME_LIMIT) ->
 
 def possible(rules: RuleSet, facts: Facts, *, time_limit: float = TIME_LIMIT) -> list[str]:
     """The predicted state, and any that wins under a filling of the unknown facts, in the file's order."""
-    return [
-        rules.state_names[state] for state in _possible(rules, as_scene(rules, facts), Deadline(time_limit))
-    ]
+    return [rules.state_names[state] for state in _possible(rules, as_scene(rules, facts), Deadline(time_limit))]
 
 
 def possible_by_row(rules: RuleSet, rows: np.ndarray) -> list[list[str]]:
     """`possible` for many rows. A row that cannot be decided in time keeps every state, which is the safe side."""
-    is_open = np.isnan(rows) & np.isin(
-        range(len(rules.facts)), open_facts(rules, np.full(len(rules.facts), np.nan))
-    )
+    is_open = np.isnan(rows) & np.isin(range(len(rules.facts)), open_facts(rules, np.full(len(rules.facts), np.nan)))
     can_win, counts = np.eye(len(rules.states), dtype=bool)[winners(rules, rows)], is_open.sum(axis=1)
     for count in range(1, _MOST_FOR_BATCHES + 1):
         chosen, step = np.flatnonzero(counts == count), _FILLINGS_AT_ONCE >> count
@@ -98,14 +90,10 @@ def possible_by_row(rules: RuleSet, rows: np.ndarray) -> list[list[str]]:
             try:
                 answers[key] = _possible(rules, rows[row], Deadline(TIME_LIMIT))
             except UndecidedError:
-                log.warning(
-                    "Moment %d was not decided in time, so every state is listed as possible.", row + 1
-                )
+                log.warning("Moment %d was not decided in time, so every state is listed as possible.", row + 1)
                 answers[key] = list(range(len(rules.states)))
         can_win[row, answers[key]] = True
-    return [
-        [name for name, can in zip(rules.state_names, row, strict=True) if can] for row in can_win.tolist()
-    ]
+    return [[name for name, can in zip(rules.state_names, row, strict=True) if can] for row in can_win.tolist()]
 
 
 def _winners_when_filled(rules: RuleSet, rows: np.ndarray, is_open: np.ndarray) -> np.ndarray:
@@ -121,9 +109,7 @@ def _winners_when_filled(rules: RuleSet, rows: np.ndarray, is_open: np.ndarray) 
 
 
 def _possible(rules: RuleSet, scene: np.ndarray, deadline: Deadline) -> list[int]:
-    space = Space.over(
-        rules, scene, dict.fromkeys(open_facts(rules, scene), (0, 1)), still_kept(rules, scene)
-    )
+    space = Space.over(rules, scene, dict.fromkeys(open_facts(rules, scene), (0, 1)), still_kept(rules, scene))
     if (rows := space.listed()) is not None:
         return np.unique(winners(rules, np.vstack([scene, rows]))).tolist()
     predicted = winners(rules, scene[None])[0]
@@ -150,11 +136,7 @@ def _exact_bounds(rules: RuleSet, scene: np.ndarray) -> tuple[np.ndarray, np.nda
 def _safe_bounds(rules: RuleSet, scene: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """From each rule at its strongest or weakest, whatever the others need. A billionth is added for rounding."""
     weights = np.vstack([rules.biases, rules.weights])
-    gap = (
-        weights[:, :, None]
-        - weights[:, None]
-        + 1e-9 * (np.abs(weights[:, :, None]) + np.abs(weights[:, None]))
-    )
+    gap = weights[:, :, None] - weights[:, None] + 1e-9 * (np.abs(weights[:, :, None]) + np.abs(weights[:, None]))
     lead = gap[0].copy()  # (state, rival)
     for rule, its_gap in zip(rules.rules, gap[1:], strict=True):
         truths = np.array([abs(negated - scene[rules.fact_index[fact]]) for fact, negated in rule.when])

@@ -102,9 +102,7 @@ class Program:
         if result.status != _OPTIMAL:
             raise UndecidedError(f"Undecided: the solver stopped ({result.message}).")
         self._solution = result.x
-        return np.array(
-            [np.argmax([self._value(each) for each in options]) for options in self._options], int
-        )
+        return np.array([np.argmax([self._value(each) for each in options]) for options in self._options], int)
 
     def cut_picks(self) -> None:
         """Rule out the last solution alone."""
@@ -114,10 +112,7 @@ class Program:
         """Rule out every scene in which the two states' rules are as strong as in the last solution."""
         indicators = []
         for product, _, _ in self._terms(lead):
-            indicators += [
-                product.is_nonzero,
-                *(product.soft if self._value(product.is_nonzero) > 0.5 else []),
-            ]
+            indicators += [product.is_nonzero, *(product.soft if self._value(product.is_nonzero) > 0.5 else [])]
         self._require_change(indicators)
 
     def _require_change(self, indicators: Iterable[Sum]) -> None:
@@ -132,7 +127,7 @@ class Program:
             np.vstack([rules.biases, rules.weights])[:, sides].tolist(),
             strict=True,
         )
-        return [(self._product(frozenset(body)), *pair) for body, pair in weighted if any(pair)]
+        return [(self._product(frozenset(body)), mine, theirs) for body, (mine, theirs) in weighted if mine or theirs]
 
     def _margin(self, lead: Lead) -> tuple[Sum, float]:
         terms = self._terms(lead)
@@ -152,9 +147,7 @@ class Program:
             factors: dict[int | None, np.ndarray] = {}
             for fact, negated in sorted(body):
                 home, values = self._values(fact)
-                known = np.where(
-                    np.isnan(values), self._space.rules.priors[self._space.rules.fact_index[fact]], values
-                )
+                known = np.where(np.isnan(values), self._space.rules.priors[self._space.rules.fact_index[fact]], values)
                 factors[home] = factors.get(home, 1.0) * (1 - known if negated else known)
             self._products[body] = self._linearised(float(factors.pop(None, np.ones(1))[0]), factors)
         return self._products[body]
@@ -165,12 +158,8 @@ class Program:
         value = is_nonzero = self._all_of([self._chosen(home, truth > 0) for home, truth in factors.items()])
         soft = []
         for home, truth in factors.items():
-            levels = [
-                (level, self._chosen(home, truth == level)) for level in np.unique(truth) if 0 < level < 1
-            ]
-            value = _added(
-                (1, value), *((level - 1, self._all_of([value, chosen])) for level, chosen in levels)
-            )
+            levels = [(level, self._chosen(home, truth == level)) for level in np.unique(truth) if 0 < level < 1]
+            value = _added((1, value), *((level - 1, self._all_of([value, chosen])) for level, chosen in levels))
             soft += [chosen for _, chosen in levels]
         return _Product(_added((constant, value)), is_nonzero, soft, constant == 1 and not soft)
 

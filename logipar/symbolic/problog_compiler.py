@@ -24,9 +24,7 @@ def compile_problog(rules: RuleSet) -> str:
         rules="\n".join(map(rule_clause, rules.rules)),
         scores="\n".join(_score_clause(rules, state) for state in range(len(states))),
         tables="\n".join(tables),
-        states="; ".join(
-            f"{variable}::state({state})" for variable, state in zip(variables, states, strict=True)
-        ),
+        states="; ".join(f"{variable}::state({state})" for variable, state in zip(variables, states, strict=True)),
         softmax=_softmax_goals(states),
         queries="query(fires(_)).\nquery(state(_))." if rules.rules else "query(state(_)).",
     )
@@ -40,16 +38,12 @@ def rule_clause(rule: Rule) -> str:
 
 def _score_clause(rules: RuleSet, state: int) -> str:
     weighted = [
-        (rule.name, weight)
-        for rule, weight in zip(rules.rules, rules.weights[:, state], strict=True)
-        if weight
+        (rule.name, weight) for rule, weight in zip(rules.rules, rules.weights[:, state], strict=True) if weight
     ]
     goals = [f"Sum0 is {number(rules.biases[state])}"]
     for count, (name, weight) in enumerate(weighted, 1):
         sign = "-" if weight < 0 else "+"
-        goals.append(
-            f"strength({name}, S{count}), Sum{count} is Sum{count - 1} {sign} {number(abs(weight))}*S{count}"
-        )
+        goals.append(f"strength({name}, S{count}), Sum{count} is Sum{count - 1} {sign} {number(abs(weight))}*S{count}")
     return f"score({rules.state_names[state]}, Sum{len(weighted)}) :-\n    " + ",\n    ".join(goals) + "."
 
 

@@ -74,8 +74,7 @@ def run_program(program: str, rules: RuleSet, rows: np.ndarray) -> list[dict[str
         for row in rows.tolist():
             scene = database.extend()
             lines = (
-                f"observed({name}, {confidence(value)})."
-                for name, value in zip(rules.fact_names, row, strict=True)
+                f"observed({name}, {confidence(value)})." for name, value in zip(rules.fact_names, row, strict=True)
             )
             for clause in PrologString("\n".join(lines)):
                 scene += clause
@@ -100,8 +99,6 @@ def _problog() -> Iterator[None]:
             except ProbLogError as error:
                 raise InputError(f"ProbLog says: {error}") from None
         except ImportError as error:
-            raise UndecidedError(
-                f"ProbLog cannot run ({error}). Install it: pip install 'problog[sdd]'."
-            ) from None
+            raise UndecidedError(f"ProbLog cannot run ({error}). Install it: pip install 'problog[sdd]'.") from None
         finally:
             sys.setrecursionlimit(limit)

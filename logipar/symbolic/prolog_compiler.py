@@ -1,5 +1,6 @@
 """A rule set as one SWI-Prolog module: its tables, followed by the reasoner."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from string import Template
@@ -27,46 +28,16 @@ TABLES = [
     "literal_words/2",
 ]
 _REASONER = ("reasoner.pl", "explanation.pl", "search.pl", "records.pl", "unfolding.pl")
-_TAKEN_MODULES = (
-    "user",
-    "system",
-    "prolog",
-    "aggregate",
-    "apply",
-    "error",
-    "lists",
-    "pairs",
-    "prolog_code",
-    "dcg_basics",
-)
+_TAKEN_MODULES = re.compile("user|system|prolog|aggregate|apply|error|lists|pairs|prolog_code|dcg_basics")
 # Before a minus sign, SWI-Prolog would read these as operators.
-_OPERATORS = [
-    "as",
-    "discontiguous",
-    "div",
-    "divmod",
-    "dynamic",
-    "initialization",
-    "is",
-    "meta_predicate",
-    "mod",
-    "module_transparent",
-    "multifile",
-    "public",
-    "rdiv",
-    "rem",
-    "table",
-    "tdiv",
-    "thread_initialization",
-    "thread_local",
-    "tnot",
-    "volatile",
-    "xor",
-]
+_OPERATORS = re.compile(
+    "as|discontiguous|div|divmod|dynamic|initialization|is|meta_predicate|mod|module_transparent|multifile|public|"
+    "rdiv|rem|table|tdiv|thread_initialization|thread_local|tnot|volatile|xor"
+)
 
 
 def compile_prolog(rules: RuleSet, module: str = "logipar_kb") -> str:
-    if not IDENTIFIER.fullmatch(module) or module in (*_TAKEN_MODULES, *_OPERATORS):
+    if not IDENTIFIER.fullmatch(module) or _TAKEN_MODULES.fullmatch(module) or _OPERATORS.fullmatch(module):
         raise InputError(
             f"{module!r} cannot name the module. Give a-z, 0-9 and _, as in ward_kb, that Prolog does not use."
         )
@@ -85,14 +56,11 @@ def _example(rules: RuleSet) -> str:
     wanted = {fact: not negated for rule in rules.rules[:1] for fact, negated in rule.when}
     used = [name for name in rules.fact_names if name in rules.used_facts]
     pairs = [
-        f"{f'({name})' if name in _OPERATORS else name}-{str(wanted.get(name, False)).lower()}"
-        for name in used
+        f"{f'({name})' if _OPERATORS.fullmatch(name) else name}-{str(wanted.get(name, False)).lower()}" for name in used
     ]
     return (
         "["
-        + ",\n                  ".join(
-            ", ".join(pairs[start : start + 3]) for start in range(0, len(pairs), 3)
-        )
+        + ",\n                  ".join(", ".join(pairs[start : start + 3]) for start in range(0, len(pairs), 3))
         + "]"
     )
 
@@ -117,8 +85,7 @@ def _tables(rules: RuleSet) -> list[str]:
             (f"fact_prior({fact.name}, {number(fact.prior)})" for fact in facts),
         ),
         _table(
-            " Facts that a counterfactual may not change.",
-            (f"fact_fixed({fact.name})" for fact in facts if fact.fixed),
+            " Facts that a counterfactual may not change.", (f"fact_fixed({fact.name})" for fact in facts if fact.fixed)
         ),
         _table(
             " Facts that a record's column decides.",
@@ -168,9 +135,7 @@ def _words(rules: RuleSet, each: Literal) -> str:
 def _test(fact: Fact) -> str:
     if fact.missing:
         return "missing"
-    return (
-        f"equals({_cell(read_cell(fact.equals))})" if fact.above is None else f"above({number(fact.above)})"
-    )
+    return f"equals({_cell(read_cell(fact.equals))})" if fact.above is None else f"above({number(fact.above)})"
 
 
 def _cell(cell: Cell) -> str:

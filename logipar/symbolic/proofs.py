@@ -57,9 +57,7 @@ def prove(
         raise InputError(f"confidence is {confidence}. Give a number from 0 to 1, such as 0.8.")
     space = crisp_space(rules, premises)
     if space is None:
-        return Proof(
-            holds=False, vacuous=True, text="VACUOUS: no scene meets the premises and the constraints."
-        )
+        return Proof(holds=False, vacuous=True, text="VACUOUS: no scene meets the premises and the constraints.")
     if confidence is not None:
         space = _corners(rules, premises, confidence)
     worst = closest(space, (losing if never is None else winning)(rules, state), Deadline(time_limit))

@@ -54,9 +54,7 @@ def nearest(space: Space, goal: Goal, deadline: Deadline, *, every: bool) -> lis
     return [np.array(picks, dtype=int) for picks in (ordered if every else ordered[:1])]
 
 
-def _nearest_by_milp(
-    space: Space, goal: Goal, deadline: Deadline, *, least: int, every: bool
-) -> set[tuple[int, ...]]:
+def _nearest_by_milp(space: Space, goal: Goal, deadline: Deadline, *, least: int, every: bool) -> set[tuple[int, ...]]:
     best: set[tuple[int, ...]] = set()
     most = len(space.choices)
     for way in goal:

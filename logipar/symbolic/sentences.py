@@ -49,9 +49,7 @@ def outcome(rules: RuleSet, changes: Facts, columns: Mapping[str, object], score
     for state in dict.fromkeys([old, new, *alarms]):
         before, after = (f"{probability:.2f}" for probability in softmax(score)[:, state])
         if before != after:
-            moves.append(
-                f"{label(rules, state)} {'falls' if after < before else 'rises'} from {before} to {after}"
-            )
+            moves.append(f"{label(rules, state)} {'falls' if after < before else 'rises'} from {before} to {after}")
         elif state == old:
             moves.append(f"{label(rules, state)} stays at {before}")
     verb = "stays" if new == old else "becomes"

@@ -61,14 +61,9 @@ class Shortlist:
         """(change, lead) gains, whose sum over a set of changes is never below its effect; and each lead's need."""
         rules, (rise, fall) = self._space.rules, self._effects
         states, rivals = [lead.state for lead in way], [lead.rival for lead in way]
-        gap, score = (
-            rules.weights[:, states] - rules.weights[:, rivals],
-            scores(rules, self._space.scene[None])[0],
-        )
+        gap, score = (rules.weights[:, states] - rules.weights[:, rivals], scores(rules, self._space.scene[None])[0])
         rounding = 1e-9 * (np.abs(rules.weights).sum() + np.abs(rules.biases).sum())
-        return rise @ np.maximum(gap, 0) + fall @ np.maximum(-gap, 0), score[rivals] - score[
-            states
-        ] - rounding
+        return rise @ np.maximum(gap, 0) + fall @ np.maximum(-gap, 0), score[rivals] - score[states] - rounding
 
     @cached_property
     def _effects(self) -> tuple[np.ndarray, np.ndarray]:
@@ -86,9 +81,7 @@ class Shortlist:
             for name, negated in rule.when:
                 index, values = home.get(fact := rules.fact_index[name], (-1, [known[fact]]))
                 so_far = factors.get(index, [1.0] * len(values))
-                factors[index] = [
-                    part * abs(negated - value) for part, value in zip(so_far, values, strict=True)
-                ]
+                factors[index] = [part * abs(negated - value) for part, value in zip(so_far, values, strict=True)]
             now, best = [each[0] for each in factors.values()], [max(each) for each in factors.values()]
             for place, (index, (kept, *changed)) in enumerate(factors.items()):
                 share, others = _share(now, best, place), math.prod(now[:place] + now[place + 1 :])

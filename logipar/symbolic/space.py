@@ -30,11 +30,7 @@ class Space:
 
     @classmethod
     def over(
-        cls,
-        rules: RuleSet,
-        scene: np.ndarray,
-        values: Mapping[int, Sequence[float]],
-        exclusions: Sequence[Exclusion],
+        cls, rules: RuleSet, scene: np.ndarray, values: Mapping[int, Sequence[float]], exclusions: Sequence[Exclusion]
     ) -> "Space":
         """A choice for each fact in `values`."""
         choices = [Choice([fact], np.array(each, dtype=float)[:, None]) for fact, each in values.items()]
@@ -48,7 +44,7 @@ class Space:
         return rows.T
 
     def obeys(self, rows: np.ndarray) -> np.ndarray:
-        return ~broken(self.rules, rows, self.exclusions).any(axis=1)
+        return broken(self.rules, rows, self.exclusions).sum(axis=1) == 0
 
     def can_list(self, count: int) -> bool:
         literals = sum(len(rule.when) for rule in self.rules.rules)

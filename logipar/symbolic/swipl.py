@@ -43,12 +43,7 @@ def ask_fresh_process(request: str, seconds: float) -> Any:
     ]
     try:
         done = subprocess.run(
-            command,
-            input=f"{request}.\n",
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            timeout=seconds,
+            command, input=f"{request}.\n", capture_output=True, encoding="utf-8", errors="replace", timeout=seconds
         )
     except subprocess.TimeoutExpired:
         raise UndecidedError(f"SWI-Prolog gave no answer in {seconds:g} s. Raise --time-limit.") from None
@@ -60,9 +55,7 @@ def ask_fresh_process(request: str, seconds: float) -> Any:
 
 
 def _result(answer: str) -> Any:
-    reply = json.loads(
-        answer, strict=False, object_hook=lambda item: tuple(item["term"]) if "term" in item else item
-    )
+    reply = json.loads(answer, strict=False, object_hook=lambda item: tuple(item["term"]) if "term" in item else item)
     if "error" in reply:
         raise InputError(f"SWI-Prolog says: {reply['error']}")
     return reply["answer"]
@@ -86,9 +79,7 @@ def _run(engine: Any, goal: str) -> list[dict[str, Any]]:
 def _engine() -> Any:
     _executable()
     # A broken installation aborts the process that imports pyswip, so another one tries first.
-    probe = subprocess.run(
-        [sys.executable, "-c", "import pyswip"], capture_output=True, text=True, errors="replace"
-    )
+    probe = subprocess.run([sys.executable, "-c", "import pyswip"], capture_output=True, text=True, errors="replace")
     if probe.returncode:
         reason = (probe.stderr.strip().splitlines() or ["no reason given"])[-1]
         raise UndecidedError(f"pyswip cannot start SWI-Prolog ({reason}). Reinstall it. {_HOW_TO_INSTALL}")
@@ -96,9 +87,7 @@ def _engine() -> Any:
     from pyswip import Prolog, core
 
     sys.exit = exit_function  # pyswip replaces it
-    atexit.unregister(
-        core.cleanupProlog
-    )  # it would wait for the worker thread, which has ended, and complain
+    atexit.unregister(core.cleanupProlog)  # it would wait for the worker thread, which has ended, and complain
     bridge = quoted((SOURCES / "bridge.pl").read_text(encoding="ascii"))
     _run(Prolog, f"open_string({bridge}, In), load_files(logipar_bridge, [stream(In)]), close(In), fail")
     return Prolog

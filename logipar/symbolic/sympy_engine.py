@@ -21,11 +21,7 @@ def formulas(rules: RuleSet) -> dict[str, Any]:
     return {
         state.name: sympy.Add(
             sympy.Float(state.bias),
-            *(
-                sympy.Float(weight) * strength
-                for weight, strength in zip(weights, strengths, strict=True)
-                if weight
-            ),
+            *(sympy.Float(weight) * strength for weight, strength in zip(weights, strengths, strict=True) if weight),
         )
         for state, weights in zip(rules.states, rules.weights.T.tolist(), strict=True)
     }
@@ -41,10 +37,7 @@ def sensitivity(rules: RuleSet, facts: Facts) -> dict[str, dict[str, float]]:
     slopes = _evaluated(rules, [score.diff(sympy.Symbol(name)) for name in used for score in scores], scene)
     slopes = slopes.reshape(len(used), len(scores))
     by_state = (probability * (slopes - (slopes @ probability)[:, None])).T.tolist()
-    return {
-        state: dict(zip(used, row, strict=True))
-        for state, row in zip(rules.state_names, by_state, strict=True)
-    }
+    return {state: dict(zip(used, row, strict=True)) for state, row in zip(rules.state_names, by_state, strict=True)}
 
 
 def compile_latex(rules: RuleSet) -> str:
@@ -74,6 +67,4 @@ def _evaluated(rules: RuleSet, expressions: list[Any], rows: np.ndarray) -> np.n
     plain = {sympy.Symbol(name): sympy.Symbol(f"c{index}") for index, name in enumerate(rules.fact_names)}
     function = sympy.lambdify([list(plain.values())], [each.xreplace(plain) for each in expressions], "math")
     known = np.where(np.isnan(rows), rules.priors, rows)
-    return np.array([function(row) for row in known.tolist()], dtype=float).reshape(
-        len(rows), len(expressions)
-    )
+    return np.array([function(row) for row in known.tolist()], dtype=float).reshape(len(rows), len(expressions))

@@ -9,8 +9,7 @@ from logipar.ruleset import Literal
 def quoted(text: str, mark: str = '"') -> str:
     """A string, or with ' as the mark an atom."""
     escaped = (
-        f"\\{char}" if char in (mark, "\\") else char if " " <= char <= "~" else f"\\x{ord(char):x}\\"
-        for char in text
+        f"\\{char}" if char in (mark, "\\") else char if " " <= char <= "~" else f"\\x{ord(char):x}\\" for char in text
     )
     return f"{mark}{''.join(escaped)}{mark}"
 

@@ -102,9 +102,7 @@ def why_not(rules: RuleSet, facts: Facts, state: str, *, cameras: Cameras | None
             weakest = min(literals, key=lambda each: each.truth)
             worth = gap * (math.prod(each.truth for each in literals if each is not weakest) - strength)
             text = f"Rule {rule.name} would add {worth:.2f}, but for {weakest}"
-            found.append(
-                Stopped(rule=rule.name, literal=weakest.literal, truth=weakest.truth, worth=worth, text=text)
-            )
+            found.append(Stopped(rule=rule.name, literal=weakest.literal, truth=weakest.truth, worth=worth, text=text))
     return sorted(found, key=lambda each: -each.worth)
 
 

@@ -8,7 +8,7 @@ _VIEW_DROPOUT = 0.1
 
 
 def augmented(images: Tensor, *, mirror: bool) -> Tensor:
-    """(moment, view, 3, height, width): each picture moved and tinted on its own. Nothing turns far enough to lie down."""
+    """(moment, view, 3, height, width): each picture moved and tinted on its own, and never turned far."""
     flat = images.flatten(0, 1)
     count, _, height, width = flat.shape
 
@@ -18,17 +18,8 @@ def augmented(images: Tensor, *, mirror: bool) -> Tensor:
     angle, zoom = 0.12 * spread(), (0.15 * spread()).exp()
     side = torch.where(spread() < 0, -1.0, 1.0) if mirror else 1.0
     cos, sin = zoom * angle.cos(), zoom * angle.sin()
-    rows = [
-        side * cos,
-        -sin * height / width,
-        0.12 * spread(),
-        side * sin * width / height,
-        cos,
-        0.1 * spread(),
-    ]
-    grid = functional.affine_grid(
-        torch.stack(rows, dim=1).view(count, 2, 3), list(flat.shape), align_corners=False
-    )
+    rows = [side * cos, -sin * height / width, 0.12 * spread(), side * sin * width / height, cos, 0.1 * spread()]
+    grid = functional.affine_grid(torch.stack(rows, dim=1).view(count, 2, 3), list(flat.shape), align_corners=False)
     moved = functional.grid_sample(flat, grid, padding_mode="border", align_corners=False)
     grey = moved.mean(dim=1, keepdim=True)
     tinted = torch.lerp(grey, moved, 1 + 0.4 * spread(1, 1, 1)) * (1 + 0.15 * spread(3, 1, 1))

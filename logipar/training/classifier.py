@@ -74,10 +74,10 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         columns = self._columns(X, reset=True)
         counts = self._counts(y, sample_weight, rows=next(iter(columns.values())).numbers)
         given = self._given(columns)
-        self._state_of_class = [find_state(given.states, str(each)) for each in self.classes_]
+        self._state_of_class = np.array([find_state(given.states, str(each)) for each in self.classes_])
         weighted = np.zeros((len(counts), len(given.states)))
         weighted[:, self._state_of_class] = counts
-        rows = weighted.any(axis=1)
+        rows = weighted.sum(axis=1) > 0
         columns = {name: column.rows(rows) for name, column in columns.items()}
         try:
             for column in columns.values():
@@ -117,10 +117,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         options = self.get_params(deep=False)
         return RuleSettings(
             seed=int(seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31)),
-            **{
-                key: options[key]
-                for key in ("max_rules", "max_literals", "candidates", "steps", "preset", "device")
-            },
+            **{key: options[key] for key in ("max_rules", "max_literals", "candidates", "steps", "preset", "device")},
         )
 
     def _columns(self, X: Any, *, reset: bool) -> dict[str, Column]:
@@ -142,11 +139,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         if pd.isna(y).any():
             raise InputError(f"Row {pd.isna(y).argmax() + 1} of y is NaN or None. Drop unlabelled rows.")
         check_classification_targets(check_array(y, ensure_2d=False, dtype=None, input_name="y"))
-        weight = (
-            np.ones(len(y))
-            if sample_weight is None
-            else check_array(sample_weight, ensure_2d=False, dtype=float)
-        )
+        weight = np.ones(len(y)) if sample_weight is None else check_array(sample_weight, ensure_2d=False, dtype=float)
         check_consistent_length(rows, y, weight)
         if weight.ndim != 1 or (weight < 0).any() or not weight.any():
             raise InputError("sample_weight must be one number for each row, none negative and not all zero.")
@@ -169,9 +162,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         given = self.rules if isinstance(self.rules, RuleSet) else RuleSet.load(self.rules)
         for fact in given.facts:
             if fact.column not in columns:
-                raise InputError(
-                    f"Fact {fact.name} must read one of X's columns. {suggest(fact.column, columns)}"
-                )
+                raise InputError(f"Fact {fact.name} must read one of X's columns. {suggest(fact.column, columns)}")
         states = states_for(labels, given.states)
         if len(states) > len(labels):
             raise InputError(f"The rules' states must all be classes of y: {', '.join(labels)}.")

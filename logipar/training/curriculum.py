@@ -63,16 +63,12 @@ def train_with_cameras(
         as_published=as_published,
     )
     with seeded(settings.seed, device), torch.enable_grad():
-        perception = Perception(
-            names, backbone=cameras.backbone, pretrained=cameras.pretrained, size=cameras.size
-        )
+        perception = Perception(names, backbone=cameras.backbone, pretrained=cameras.pretrained, size=cameras.size)
         if cameras.pretrained and not as_published:
             _freeze_first_layers(perception)
         with closing(FrameStore(moments, list(moments.views), perception.size)) as frames:
             if not frames.present[state >= 0].any():
-                raise InputError(
-                    f"{moments.table.name}: no labelled training row has a picture. Fill in the views."
-                )
+                raise InputError(f"{moments.table.name}: no labelled training row has a picture. Fill in the views.")
             lessons = Lessons(frames, state, truth, [start.fact_index[name] for name in names])
             trainer = PerceptionTrainer(perception, lessons, schedule, device)
 
@@ -85,9 +81,7 @@ def train_with_cameras(
                 return perception, paper.extracted(gated, start), perceived()
             if not np.isnan(truth[:, lessons.perceived]).all():
                 trainer.train("Warming up perception", until=0.4)
-            layer = RuleLayer(start.fact_names, start.state_names, slots=min(4, settings.max_literals)).to(
-                device
-            )
+            layer = RuleLayer(start.fact_names, start.state_names, slots=min(4, settings.max_literals)).to(device)
             trainer.train("Training end to end", until=0.75, layer=layer)
             rules = learn(perceived(), telling_rules(layer))
             fixed = RuleLayer.from_rules(rules).to(device).requires_grad_(False)

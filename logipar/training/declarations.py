@@ -31,9 +31,7 @@ def unlike(candidates: Iterable[Fact], given: Sequence[Fact]) -> list[Fact]:
 
     defined = {definition(fact) for fact in given}
     fixed = {fact.column for fact in given if fact.fixed}
-    return [
-        replace(fact, fixed=fact.column in fixed) for fact in candidates if definition(fact) not in defined
-    ]
+    return [replace(fact, fixed=fact.column in fixed) for fact in candidates if definition(fact) not in defined]
 
 
 def finished(rules: RuleSet, start: RuleSet, keep: Collection[str]) -> RuleSet:
@@ -46,6 +44,4 @@ def finished(rules: RuleSet, start: RuleSet, keep: Collection[str]) -> RuleSet:
 
 
 def trimmed(rules: RuleSet, keep: Collection[str]) -> RuleSet:
-    return replace(
-        rules, facts=[fact for fact in rules.facts if fact.name in keep or fact.name in rules.used_facts]
-    )
+    return replace(rules, facts=[fact for fact in rules.facts if fact.name in keep or fact.name in rules.used_facts])

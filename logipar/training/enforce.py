@@ -44,13 +44,11 @@ def require_consistent(rules: RuleSet, properties: Sequence[Property]) -> None:
             )
 
 
-def enforced(
-    rules: RuleSet, examples: Examples, settings: RuleSettings, properties: Sequence[Property]
-) -> RuleSet:
+def enforced(rules: RuleSet, examples: Examples, settings: RuleSettings, properties: Sequence[Property]) -> RuleSet:
     """`rules` if they meet the properties; else refitted, with a rule for a property's premises where that pays."""
     if not _counterexamples(rules, properties):
         return rules
-    helpers = []
+    helpers: list[Rule] = []
     for claim in properties:
         if 0 < len(set(claim.premises)) <= settings.max_literals:
             name = identifier(claim.name, [rule.name for rule in [*rules.rules, *helpers]])
@@ -65,12 +63,8 @@ def enforced(
     with threadpool_limits(1, user_api="blas"):
         fit = cutter.fitted(problem.given)
         while fit is not None:
-            smaller = min(
-                filter(None, (cutter.without(fit, body) for body in fit.bodies)), key=total, default=None
-            )
-            if len(fit.bodies) <= problem.prices.most_rules and (
-                smaller is None or total(smaller) >= total(fit)
-            ):
+            smaller = min(filter(None, (cutter.without(fit, body) for body in fit.bodies)), key=total, default=None)
+            if len(fit.bodies) <= problem.prices.most_rules and (smaller is None or total(smaller) >= total(fit)):
                 return problem.rule_set(fit)
             fit = smaller
     raise InputError("No rules were found that meet the properties. Raise --max-rules or --max-literals.")

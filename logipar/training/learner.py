@@ -23,9 +23,7 @@ _LEAST_PRICE = 2.0
 _SHAKES = 8
 
 
-def learn_rules(
-    start: RuleSet, examples: Examples, settings: RuleSettings, hints: Sequence[Rule] = ()
-) -> RuleSet:
+def learn_rules(start: RuleSet, examples: Examples, settings: RuleSettings, hints: Sequence[Rule] = ()) -> RuleSet:
     """Rules over `start`'s facts, beginning from its rules. `hints` are further bodies worth a try."""
     problem = Problem(start, examples, settings)
     # The matrices are small: BLAS threads would only wait on each other, and on torch's.
@@ -110,10 +108,7 @@ def _in_best_style(problem: Problem, prices: Prices, fit: Fit, nothing: Fit) -> 
     evidence = problem.evidence
     scorecard = replace(prices, literal=0.4, joining=3.5, ridge=2.0, longest=min(3, prices.longest))
     card, strict = _greedy(evidence, scorecard, problem.given), _strict(prices)
-    if (
-        len(evidence.total) < 2 * _INNER_FOLDS
-        or strict.total(Search(evidence, strict).pruned(fit)) < card.loss
-    ):
+    if len(evidence.total) < 2 * _INNER_FOLDS or strict.total(Search(evidence, strict).pruned(fit)) < card.loss:
         return fit
     by_card, by_rules, by_nothing = (
         _held_out_losses(problem, style) for style in (scorecard, prices, replace(prices, most_rules=0))
@@ -123,9 +118,7 @@ def _in_best_style(problem: Problem, prices: Prices, fit: Fit, nothing: Fit) -> 
         return gained.sum() / math.sqrt((gained**2 / np.maximum(evidence.total, 1.0)).sum() + 1e-12)
 
     chosen, losses = (fit, by_rules) if standard_errors(by_card - by_rules) > 1 else (card, by_card)
-    return (
-        chosen if standard_errors(by_nothing - losses) > 2 or _beats_chance(fit, prices, nothing) else nothing
-    )
+    return chosen if standard_errors(by_nothing - losses) > 2 or _beats_chance(fit, prices, nothing) else nothing
 
 
 def _greedy(evidence: Evidence, prices: Prices, given: dict[Term, float]) -> Fit:

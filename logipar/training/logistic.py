@@ -34,9 +34,8 @@ class Evidence:
         return range(1, 2) if len(self.counts) == 2 else range(len(self.counts))
 
     def rows(self, chosen: np.ndarray) -> "Evidence":
-        return Evidence(
-            *(np.ascontiguousarray(part[:, chosen]) for part in (self.facts, self.counts, self.offset))
-        )
+        facts, counts, offset = (part[:, chosen].copy(order="C") for part in (self.facts, self.counts, self.offset))
+        return Evidence(facts, counts, offset)
 
     def strength(self, body: Body) -> np.ndarray:
         if not body:
@@ -112,18 +111,14 @@ class Fit:
             return self.loss / self.evidence.total.sum(), self._gradient() / self.evidence.total.sum()
 
         bounds, options = LinearConstraint(matrix, least), {"maxiter": 500, "ftol": 1e-9}
-        self._move_to(
-            minimize(mean_loss, self.theta, jac=True, method="SLSQP", constraints=bounds, options=options).x
-        )
+        self._move_to(minimize(mean_loss, self.theta, jac=True, method="SLSQP", constraints=bounds, options=options).x)
         return bool((matrix @ self.theta >= least - 1e-3).all())
 
     def cross_curvature(self, design: np.ndarray, states: np.ndarray) -> np.ndarray:
         """(other, term): second derivatives of the log-loss between other terms and this fit's."""
         probability, total = self.probability, self.evidence.total
         if len(probability) == 2:
-            return design @ (self.design * (total * probability[0] * probability[1])).T.astype(
-                design.dtype, copy=False
-            )
+            return design @ (self.design * (total * probability[0] * probability[1])).T.astype(design.dtype, copy=False)
         weighted = self.design * probability[self.states]
         curvature = np.empty((len(design), len(self.terms)))
         for state in set(states.tolist()):

@@ -32,9 +32,7 @@ def removals(fit: Fit, prices: Prices) -> list[Move]:
     for body, indices in places.items():
         for index in indices:
             saved = prices.weight + (prices.of_body(body) if len(indices) == 1 else 0.0)
-            moves.append(
-                Move(saved - fit.theta[index] ** 2 / inverse[index, index] / 2, (fit.terms[index],), ())
-            )
+            moves.append(Move(saved - fit.theta[index] ** 2 / inverse[index, index] / 2, (fit.terms[index],), ()))
         if len(indices) > 1:
             theta = fit.theta[indices]
             lost = theta @ np.linalg.solve(inverse[np.ix_(indices, indices)], theta) / 2
@@ -98,10 +96,7 @@ def additions(fit: Fit, prices: Prices, pool: Iterable[Body]) -> list[Move]:
     cost = np.array([prices.weight + (0.0 if body in uses else prices.of_body(body)) for body, _ in terms])
     promise = gradient * weight / 2 - cost
     saved = np.array(
-        [
-            prices.weight + prices.of_body(body) * (uses[body] == 1) if body else -np.inf
-            for body, _ in fit.terms
-        ]
+        [prices.weight + prices.of_body(body) * (uses[body] == 1) if body else -np.inf for body, _ in fit.terms]
     )
     lost = (fit.theta - adapted * weight[:, None]) ** 2 / (np.diag(inverse) + adapted**2 / own[:, None]) / 2
     replaced = (saved - lost).argmax(axis=1)
@@ -140,7 +135,8 @@ def _grown(fit: Fit, prices: Prices, residual: np.ndarray, curvature: np.ndarray
 
 def _neighbours(fit: Fit, prices: Prices, residual: np.ndarray, curvature: np.ndarray) -> Iterator[Term]:
     """Bodies one literal away from a present one, ranked on the rows where the two differ."""
-    stems, parents = [], []
+    stems: list[Term] = []
+    parents = []
     for body, state in fit.terms:
         if body:
             parents += [len(stems)] * (len(body) + 1)

@@ -37,16 +37,12 @@ def new_layer(start: RuleSet, settings: RuleSettings) -> GatedRuleLayer:
     if start.rules:
         raise InputError("The paper's method cannot start from given rules. Drop --preset paper, or --rules.")
     rules = 20 if settings.max_rules is None else min(20, settings.max_rules)
-    return GatedRuleLayer(
-        start.fact_names, start.state_names, rules=rules, slots=min(4, settings.max_literals)
-    )
+    return GatedRuleLayer(start.fact_names, start.state_names, rules=rules, slots=min(4, settings.max_literals))
 
 
 def extracted(layer: GatedRuleLayer, start: RuleSet) -> RuleSet:
     found = layer.extract()
-    states = [
-        replace(state, bias=other.bias) for state, other in zip(start.states, found.states, strict=True)
-    ]
+    states = [replace(state, bias=other.bias) for state, other in zip(start.states, found.states, strict=True)]
     return replace(start, states=states, rules=found.rules)
 
 

@@ -40,14 +40,10 @@ class Schedule:
 
 
 class PerceptionTrainer:
-    def __init__(
-        self, perception: Perception, lessons: Lessons, schedule: Schedule, device: torch.device
-    ) -> None:
+    def __init__(self, perception: Perception, lessons: Lessons, schedule: Schedule, device: torch.device) -> None:
         self.perception = perception.to(device)
         self.lessons, self.schedule, self.device = lessons, schedule, device
-        self._optimiser = torch.optim.AdamW(
-            perception.parameters(), weight_decay=paper.WEIGHT_DECAY, fused=True
-        )
+        self._optimiser = torch.optim.AdamW(perception.parameters(), weight_decay=paper.WEIGHT_DECAY, fused=True)
         self._done = 0
         has_fact_label = ~np.isnan(lessons.truth[:, lessons.perceived]).all(axis=1)
         chance = (lessons.frames.present.any(axis=1) & (has_fact_label | (lessons.state >= 0))).astype(float)
@@ -62,22 +58,16 @@ class PerceptionTrainer:
         optimisers = [self._optimiser]
         if learner is not None:
             decay = paper.WEIGHT_DECAY if self.schedule.as_published else 0.0
-            optimisers.append(
-                torch.optim.AdamW(learner.parameters(), _RULE_LEARNING_RATE, weight_decay=decay)
-            )
+            optimisers.append(torch.optim.AdamW(learner.parameters(), _RULE_LEARNING_RATE, weight_decay=decay))
         self.perception.train()
         for step in track(range(steps), task, steps):
             self._done += 1
             progress = self._done / self.schedule.steps
             for optimiser in optimisers if self.schedule.as_published else optimisers[:1]:
-                optimiser.param_groups[0]["lr"] = self.schedule.learning_rate * paper.learning_rate_factor(
-                    progress
-                )
+                optimiser.param_groups[0]["lr"] = self.schedule.learning_rate * paper.learning_rate_factor(progress)
             if learner is not None and not self.schedule.as_published:
                 learner.temperature = math.pow(0.2, step / steps)
-            sparsity = (
-                0.0 if learner is None else paper.sparsity_factor((step + 1) / steps) * learner.sparsity()
-            )
+            sparsity = 0.0 if learner is None else paper.sparsity_factor((step + 1) / steps) * learner.sparsity()
             self.loss(
                 torch.multinomial(self._chance, self.schedule.batch_size, True).numpy(), layer, sparsity
             ).backward()
@@ -101,9 +91,7 @@ class PerceptionTrainer:
         weight = len(lessons.perceived) if as_published else _FACT_WEIGHT  # Eq. 11 sums over the facts
         loss = weight * fact_loss(fused.logit, truth)
         if not as_published:
-            loss = loss + weight * fact_loss(
-                percept.logit, torch.where(present[..., None], truth[:, None], torch.nan)
-            )
+            loss = loss + weight * fact_loss(percept.logit, torch.where(present[..., None], truth[:, None], torch.nan))
         if layer is None:
             return loss
         facts = every_truth.nan_to_num(0.5).index_copy(
@@ -119,9 +107,6 @@ class PerceptionTrainer:
         def pictures() -> Iterator[tuple[Slots, np.ndarray]]:
             for moment in track(chosen, "Reading off the facts", len(chosen)):
                 views = frames.read(np.array([moment]))[0]
-                yield from (
-                    ([(moment, view)], views[view])
-                    for view in np.flatnonzero(frames.present[moment]).tolist()
-                )
+                yield from (([(moment, view)], views[view]) for view in np.flatnonzero(frames.present[moment]).tolist())
 
         return perceive(self.perception, pictures(), *frames.present.shape)[0]

@@ -57,9 +57,7 @@ def train(moments: Moments, request: Request) -> Trained:
     groups = groups_of(moments)
     declared = _declared(moments, request)
     held = held_out(moments, groups, request.holdout, request.rules.seed)
-    course = _Course(
-        moments.take(~held), groups.number[~held] if groups.unit != "row" else None, declared, request
-    )
+    course = _Course(moments.take(~held), groups.number[~held] if groups.unit != "row" else None, declared, request)
     start, perception, cameras = course.start, None, None
     _check_columns(moments.take(held), start)
     require_consistent(start, request.properties)
@@ -75,15 +73,11 @@ def train(moments: Moments, request: Request) -> Trained:
         rules = course.learn(supplied)
     keep = {*declared.fact_names, *(fact for claim in request.properties for fact, _ in claim.premises)}
     examples, unconstrained = course.examples(supplied), trimmed(rules, keep)
-    rules = enforced(
-        unconstrained, _narrowed(examples, start, unconstrained), request.rules, request.properties
-    )
+    rules = enforced(unconstrained, _narrowed(examples, start, unconstrained), request.rules, request.properties)
     rules = finished(rules, start, keep)
     manifest = Manifest(
         views=list(moments.views),
-        perception={"backbone": cameras.backbone, "facts": list(perception.facts)}
-        if cameras and perception
-        else {},
+        perception={"backbone": cameras.backbone, "facts": list(perception.facts)} if cameras and perception else {},
         preprocessing={"size": list(perception.size)} if perception else {},
         reading={"label": moments.label_column, "features": moments.features, "fps": moments.fps},
         split={
@@ -103,23 +97,17 @@ def train(moments: Moments, request: Request) -> Trained:
 
 
 def _narrowed(examples: Examples, start: RuleSet, rules: RuleSet) -> Examples:
-    return replace(
-        examples, confidence=examples.confidence[:, [start.fact_index[name] for name in rules.fact_names]]
-    )
+    return replace(examples, confidence=examples.confidence[:, [start.fact_index[name] for name in rules.fact_names]])
 
 
 class _Course:
     """The training moments, with all the facts that rules may use."""
 
-    def __init__(
-        self, moments: Moments, groups: np.ndarray | None, declared: RuleSet, request: Request
-    ) -> None:
+    def __init__(self, moments: Moments, groups: np.ndarray | None, declared: RuleSet, request: Request) -> None:
         self.moments, self._groups, self._settings = moments, groups, request.rules
         self.state = moments.state_indices(declared.states)
         if len(set(self.state.tolist()) - {-1}) < 2:
-            raise InputError(
-                f"{moments.table.name}: the training rows have fewer than two labels. Check `split`."
-            )
+            raise InputError(f"{moments.table.name}: the training rows have fewer than two labels. Check `split`.")
         counts = np.eye(len(declared.states))[self.state] * (self.state >= 0)[:, None]
         labels = [state.label for state in declared.states]
         self._counts = weighted_counts(counts, labels, request.class_weight)
@@ -137,9 +125,7 @@ class _Course:
 
     @property
     def labelled_facts(self) -> dict[str, np.ndarray]:
-        return (
-            dict.fromkeys(self._declared.fact_names, np.full(len(self.moments), np.nan)) | self.moments.facts
-        )
+        return dict.fromkeys(self._declared.fact_names, np.full(len(self.moments), np.nan)) | self.moments.facts
 
     def values(self, supplied: Mapping[str, np.ndarray], *, fill: bool = False) -> np.ndarray:
         """(moment, fact). Column facts alone stay one byte each: a large table has very many."""
@@ -147,9 +133,7 @@ class _Course:
             return self._column_truth
         values = fact_values(self._declared, self.moments, supplied)
         values = np.where(np.isnan(values), self._declared.priors, values) if fill else values
-        return np.hstack(
-            [values.astype(bool if np.isin(values, (0, 1)).all() else np.float32), self._column_truth]
-        )
+        return np.hstack([values.astype(bool if np.isin(values, (0, 1)).all() else np.float32), self._column_truth])
 
     def examples(self, supplied: Mapping[str, np.ndarray]) -> Examples:
         return Examples(self.values(supplied, fill=True), self._counts, self._groups).rows(self.state >= 0)
@@ -165,15 +149,14 @@ def _declared(moments: Moments, request: Request) -> RuleSet:
     """The given rules, with the table's further states and supplied facts."""
     given, labels = request.given, sorted(set(moments.label) - {""})
     if moments.label_column is None:
-        raise InputError(
-            f"{moments.table.name} has no column called label. Name the one to learn with --label."
-        )
+        raise InputError(f"{moments.table.name} has no column called label. Name the one to learn with --label.")
     if len(labels) < 2:
         found = f"only the label {labels[0]!r}" if labels else "no labels"
         raise InputError(f"{moments.table.name} has {found}. Rules need at least two to tell apart.")
     if len(labels) > max(20, (moments.label != "").sum() / 4):
         raise InputError(
-            f"{moments.table.name}: column {moments.label_column!r} has {len(labels)} labels, most of them rare. Name a column of states with --label."
+            f"{moments.table.name}: column {moments.label_column!r} has {len(labels)} labels, most of them rare. "
+            "Name a column of states with --label."
         )
     states = states_for(labels, given.states if given else ())
     for alarm in request.alarms:
@@ -195,9 +178,7 @@ def _declared(moments: Moments, request: Request) -> RuleSet:
     elif moments.views:
         for fact in facts:
             if fact.supplied and np.isnan(moments.facts.get(fact.name, np.nan)).all():
-                log.warning(
-                    "No row labels the fact %s, so what the cameras learn need not match its name.", fact.name
-                )
+                log.warning("No row labels the fact %s, so what the cameras learn need not match its name.", fact.name)
     return replace(given, states=states, facts=facts) if given else RuleSet(states=states, facts=facts)
 
 

@@ -20,10 +20,7 @@ def plainer(fit: Fit, prices: Prices) -> Fit:
     search, most_errors = Search(fit.evidence, prices), fit.errors * (1 + _ERRORS_ADDED)
     while True:
         for body, stem in _needless_literals(fit, prices):
-            weights = {
-                (stem if each == body else each, state): weight
-                for (each, state), weight in fit.weights.items()
-            }
+            weights = {(stem if each == body else each, state): weight for (each, state), weight in fit.weights.items()}
             if (other := search.start(weights)).errors <= most_errors:
                 fit = other
                 break
@@ -40,7 +37,5 @@ def _needless_literals(fit: Fit, prices: Prices) -> list[tuple[Body, Body]]:
         fires = evidence.strengths([body, *stems]) > 0.5
         own, *others = fires @ evidence.counts[state] / np.maximum(fires @ evidence.total, 1e-12)
         least = max(_SURE, own - _PRECISION_LOST)
-        found += [
-            (own - other, body, stem) for stem, other in zip(stems, others, strict=True) if other >= least
-        ]
+        found += [(own - other, body, stem) for stem, other in zip(stems, others, strict=True) if other >= least]
     return [(body, stem) for _, body, stem in sorted(found)]

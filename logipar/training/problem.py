@@ -41,9 +41,7 @@ def weighted_counts(counts: np.ndarray, labels: list[str], class_weight: ClassWe
     elif isinstance(class_weight, Mapping):
         for label, weight in class_weight.items():
             if label not in labels:
-                raise InputError(
-                    f"The class weights name {label!r}, which is no label. {suggest(label, labels)}"
-                )
+                raise InputError(f"The class weights name {label!r}, which is no label. {suggest(label, labels)}")
             if not 0 <= weight < math.inf:
                 raise InputError(f"The class weight of {label!r} is {weight}. Give a number, 0 or more.")
         factors = np.array([class_weight.get(label, 1.0) for label in labels])
@@ -106,9 +104,7 @@ class Problem:
 
     def evidence_of(self, confidence: np.ndarray) -> Evidence:
         """(row, fact) as rows without labels, with the locked rules' scores."""
-        evidence = Evidence(
-            np.ascontiguousarray(confidence.T), *np.zeros((2, len(self.start.states), len(confidence)))
-        )
+        evidence = Evidence(np.ascontiguousarray(confidence.T), *np.zeros((2, len(self.start.states), len(confidence))))
         for rule in self._locked:
             weight = np.array([rule.weights.get(name, 0.0) for name in self.start.state_names])
             evidence.offset[:] += weight[:, None] * evidence.strength(self._body(rule.when))
@@ -130,7 +126,7 @@ class Problem:
             named = {state: value for state, value in zip(names, weight.tolist(), strict=True) if value}
             if given := self._given_rules.get(body):
                 written[given.name] = replace(
-                    given, weights=named, when=[each for each in given.when if self._body([each])[0] in body]
+                    given, weights=named, when=tuple(each for each in given.when if self._body([each])[0] in body)
                 )
             elif named:
                 stem = names[weight.argmax()] if weight.max() > 0 else f"not_{names[weight.argmin()]}"
@@ -173,7 +169,7 @@ class Problem:
 
     def _distinct_rows(self, examples: Examples) -> tuple[Evidence, np.ndarray | None]:
         """Equal rows as one, in a fixed order: neither the table's order nor a repeat in place of a weight matters."""
-        examples = examples.rows(examples.counts.any(axis=1))
+        examples = examples.rows(examples.counts.sum(axis=1) > 0)
         confidence = examples.confidence
         packed = (
             np.packbits(confidence, axis=1)
@@ -181,9 +177,7 @@ class Problem:
             else np.ascontiguousarray(confidence, dtype=np.float32).view(np.uint8)
         )
         keys = np.ascontiguousarray(np.pad(packed, ((0, 0), (1, 0))))
-        _, first, place = np.unique(
-            keys.view(f"V{keys.shape[1]}").ravel(), return_index=True, return_inverse=True
-        )
+        _, first, place = np.unique(keys.view(f"V{keys.shape[1]}").ravel(), return_index=True, return_inverse=True)
         counts = np.array([np.bincount(place, weight) for weight in examples.counts.T])
         evidence = replace(self.evidence_of(confidence[first]), counts=counts)
         return evidence, None if examples.groups is None else examples.groups[first]
@@ -202,11 +196,7 @@ class Problem:
 
 def _check_limits(start: RuleSet, locked: list[Rule], settings: RuleSettings) -> None:
     if settings.max_rules is not None and len(locked) > settings.max_rules:
-        raise InputError(
-            f"There are {counted(len(locked), 'locked rule')}. Raise --max-rules, or unlock some."
-        )
+        raise InputError(f"There are {counted(len(locked), 'locked rule')}. Raise --max-rules, or unlock some.")
     for rule in start.rules:
         if len(rule.when) > settings.max_literals:
-            raise InputError(
-                f"Rule {rule.name} has {len(rule.when)} literals. Raise --max-literals, or shorten it."
-            )
+            raise InputError(f"Rule {rule.name} has {len(rule.when)} literals. Raise --max-literals, or shorten it.")

@@ -66,9 +66,7 @@ class Search:
                 break
         return fit
 
-    def _first_that_pays(
-        self, fit: Fit, moves: Iterable[Move], tries: int, *, limited: bool = True
-    ) -> Fit | None:
+    def _first_that_pays(self, fit: Fit, moves: Iterable[Move], tries: int, *, limited: bool = True) -> Fit | None:
         bar = self.prices.total(fit) - _LEAST_GAIN
         for move in moves:
             if not tries or move.promise < -self.prices.literal:

@@ -43,8 +43,7 @@ def stability(
         exactly += is_same
         nearly += is_same | (overlap >= LEAST_OVERLAP).any(axis=1)
     return {
-        rule.name: Stability(*pair)
-        for rule, *pair in zip(rules.rules, exactly.tolist(), nearly.tolist(), strict=True)
+        rule.name: Stability(*pair) for rule, *pair in zip(rules.rules, exactly.tolist(), nearly.tolist(), strict=True)
     }
 
 

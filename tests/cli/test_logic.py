@@ -49,13 +49,10 @@ def test_explain_names_cameras_and_matches_predict(run, camera_model, footage):
 
 
 def test_explain_finds_a_moment_in_a_segment_with_its_window(run):
-    Path("r.toml").write_text(
-        BED_EXIT.read_text() + '[facts.was_there]\nrecently = "caregiver"\nseconds = 1.5\n'
-    )
+    Path("r.toml").write_text(BED_EXIT.read_text() + '[facts.was_there]\nrecently = "caregiver"\nseconds = 1.5\n')
     Path("s.csv").write_text("start,end,fact:edge_sit,fact:rail_down,fact:caregiver\n0,1,1,1,1\n1,5,1,1,0\n")
     seen = [
-        json.loads(run("explain", "r.toml", "s.csv", "--row", 2, "--time", time, "--json").out)
-        for time in (2.1, 3)
+        json.loads(run("explain", "r.toml", "s.csv", "--row", 2, "--time", time, "--json").out) for time in (2.1, 3)
     ]
     assert [(each["time"], each["facts"]["was_there"]) for each in seen] == [(2.0, 1), (3.0, 0)]
 
@@ -76,12 +73,7 @@ def test_a_bad_question_is_status_2(run, scenes, arguments):
 
 def test_verify_passes_fails_or_is_undecided(run):
     passed = run("verify", WARD, "--properties", PROPERTIES, "--json")
-    assert passed.status == 0 and set(json.loads(passed.out)["engines"]) == {
-        "prolog",
-        "problog",
-        "sympy",
-        "torch",
-    }
+    assert passed.status == 0 and set(json.loads(passed.out)["engines"]) == {"prolog", "problog", "sympy", "torch"}
     Path("weak.toml").write_text(WARD.read_text().replace("fall = 12.0", "fall = 6.0"))
     failed = run("verify", "weak.toml", "--properties", PROPERTIES, "--json")
     counterexample = json.loads(failed.out)["properties"]["a_fall_always_alarms"]["counterexample"]
@@ -113,10 +105,7 @@ def test_verify_never_passes_for_an_engine_that_did_not_run(tmp_path):
 def test_diff_lists_the_rows_that_change(run, scenes):
     Path("new.toml").write_text(BED_EXIT.read_text().replace("= 2.0", "= 1.0"))
     found = json.loads(run("diff", BED_EXIT, "new.toml", "--data", scenes, "--json").out)
-    assert (found["reweighted"], found["scene"]) == (
-        ["edge_alone"],
-        {"edge_sit": 1, "rail_down": 0, "caregiver": 0},
-    )
+    assert (found["reweighted"], found["scene"]) == (["edge_alone"], {"edge_sit": 1, "rail_down": 0, "caregiver": 0})
     assert [(row["row"], row["new"]) for row in found["rows"]] == [(2, "resting")]
     assert run("diff", BED_EXIT, BED_EXIT).out.startswith("Proved: the two decide alike")
 

@@ -9,17 +9,7 @@ from PIL import Image
 from logipar import RuleSet
 from tests.conftest import ROOT
 
-TINY = [
-    "--backbone",
-    "test_byobnet",
-    "--no-pretrained",
-    "--image-size",
-    "48x64",
-    "--steps",
-    6,
-    "--batch-size",
-    4,
-]
+TINY = ["--backbone", "test_byobnet", "--no-pretrained", "--image-size", "48x64", "--steps", 6, "--batch-size", 4]
 
 
 @pytest.fixture
@@ -71,20 +61,14 @@ def test_properties_are_enforced_and_their_cost_is_told(run, table):
 def test_cameras_train_under_either_preset(run, footage, preset):
     trained = run("train", footage, "--out", "m", "--preset", preset, *TINY)
     assert trained.status == 0 and "Held out of training: 1 subject" in trained.out
-    assert sorted(path.name for path in Path("m").iterdir()) == [
-        "model.json",
-        "perception.safetensors",
-        "rules.toml",
-    ]
+    assert sorted(path.name for path in Path("m").iterdir()) == ["model.json", "perception.safetensors", "rules.toml"]
     assert json.loads(run("evaluate", "m", footage, "--held-out", "--json").out)["moments"] == 12
     assert "36 moments may have been trained on" in run("evaluate", "m", footage).err
 
 
 def test_a_table_of_facts_gives_back_the_wards_rules(run, ward):
     assert run("simulate", "--out", "w", "--rooms", 3, "--moments", 300).out == "w/moments.csv\n"
-    views = [
-        word for name in pd.read_csv("w/moments.csv").filter(like="view:") for word in ("--ignore", name)
-    ]
+    views = [word for name in pd.read_csv("w/moments.csv").filter(like="view:") for word in ("--ignore", name)]
     assert run("train", "w/moments.csv", "--out", "m", *views).status == 0
     assert json.loads(run("evaluate", "m", "w/moments.csv", "--json").out)["accuracy"] > 0.995
     assert not RuleSet.load("m").used_facts & {"call_light", "door_open", "wet_floor"}
@@ -121,7 +105,4 @@ def test_check_lists_every_problem_in_one_run(run, footage):
     Path("m.csv").write_text("view:a,fact:up,time,label\ngone.png,1,0,x\n,7,soon,y\n")
     checked = run("check", "m.csv")
     assert checked.status == 2
-    assert all(
-        part in checked.err
-        for part in ("gone.png does not exist", "holds '7'", "holds 'soon'", "3 problems.")
-    )
+    assert all(part in checked.err for part in ("gone.png does not exist", "holds '7'", "holds 'soon'", "3 problems."))

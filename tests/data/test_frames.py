@@ -48,18 +48,13 @@ def test_a_time_past_the_end_is_named_with_its_row(tmp_path):
 
 def test_a_video_is_opened_once_however_many_moments_it_serves(footage, monkeypatch):
     opened, original = [], av.open
-    monkeypatch.setattr(
-        av, "open", lambda file, **options: opened.append(file.name) or original(file, **options)
-    )
+    monkeypatch.setattr(av, "open", lambda file, **options: opened.append(file.name) or original(file, **options))
     assert footage_problems(read_moments(footage)) == []
     assert len(opened) == len(set(opened)) == 12
 
 
 def test_a_photograph_is_turned_as_its_exif_says(tmp_path):
-    image, exif = (
-        Image.fromarray(np.repeat([[255] * 16 + [0] * 16], 16, axis=0).astype(np.uint8)),
-        Image.Exif(),
-    )
+    image, exif = (Image.fromarray(np.repeat([[255] * 16 + [0] * 16], 16, axis=0).astype(np.uint8)), Image.Exif())
     exif[0x0112] = 6
     image.save(tmp_path / "p.jpg", exif=exif)
     (picture,) = seen(tmp_path / "p.jpg", [0])

@@ -16,9 +16,7 @@ def test_eval_mode_equals_the_extracted_rules(seed, count):
     torch.nn.init.normal_(layer.selection)  # so that slots repeat and contradict each other
     facts = torch.rand(5, count, dtype=torch.float64)
     facts[0, 0] = torch.nan
-    np.testing.assert_allclose(
-        layer(facts).softmax(-1).detach(), layer.extract().posterior(facts.numpy()), atol=1e-12
-    )
+    np.testing.assert_allclose(layer(facts).softmax(-1).detach(), layer.extract().posterior(facts.numpy()), atol=1e-12)
 
 
 def test_the_layer_learns_a_rule_with_a_negation_by_gradients_alone():
@@ -43,10 +41,7 @@ def test_the_published_layer_extracts_valid_rules():
 
 
 def test_fusion_weighs_logits_by_reliability_and_ignores_absent_views():
-    logit, reliability = (
-        torch.tensor([[[2.0], [-2.0], [torch.nan]]]),
-        torch.tensor([[[3.0], [1.0], [9.0]]]).log(),
-    )
+    logit, reliability = (torch.tensor([[[2.0], [-2.0], [torch.nan]]]), torch.tensor([[[3.0], [1.0], [9.0]]]).log())
     fused = ViewFusion()(logit, reliability, torch.tensor([[True, True, False]]))
     assert fused.attribution.flatten().tolist() == pytest.approx([0.75, 0.25, 0.0])
     assert fused.logit.item() == pytest.approx(1.0)
@@ -71,8 +66,7 @@ def test_unlabelled_cells_add_no_loss():
 
 
 @pytest.mark.parametrize(
-    ("backbone", "size"),
-    [("resnet18", (40, 56)), ("test_vit", (64, 64)), ("swin_tiny_patch4_window7_224", None)],
+    ("backbone", "size"), [("resnet18", (40, 56)), ("test_vit", (64, 64)), ("swin_tiny_patch4_window7_224", None)]
 )
 def test_the_state_loss_reaches_the_first_layer_of_any_backbone(backbone, size):
     torch.manual_seed(0)

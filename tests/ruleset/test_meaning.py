@@ -29,9 +29,7 @@ def test_a_tie_goes_to_the_state_listed_first():
 @given(cases())
 def test_rule_order_never_matters(case):
     rules, facts = case
-    assert replace(rules, rules=rules.rules[::-1]).posterior(facts) == pytest.approx(
-        rules.posterior(facts), abs=1e-12
-    )
+    assert replace(rules, rules=rules.rules[::-1]).posterior(facts) == pytest.approx(rules.posterior(facts), abs=1e-12)
 
 
 @pytest.mark.parametrize(
@@ -49,8 +47,7 @@ def test_bad_facts_are_errors(bed_exit, change, message):
 
 
 @pytest.mark.parametrize(
-    ("age", "true"),
-    [(80, {"over_70"}), (80.1, {"over_70", "over_80"}), (None, {"no_age"}), ("?", {"no_age"})],
+    ("age", "true"), [(80, {"over_70"}), (80.1, {"over_70", "over_80"}), (None, {"no_age"}), ("?", {"no_age"})]
 )
 def test_above_is_strict_and_an_empty_cell_is_only_missing(age, true):
     facts = RuleSet(states=TWO, facts=COLUMN_FACTS).record_facts({"Age (years)": age})
@@ -64,11 +61,8 @@ def test_definitions_imply_constraints():
 
 
 @pytest.mark.parametrize(
-    ("kind", "expected"),
-    [("recently", [0.9, 0.9, 0.9, np.nan, 0.7]), ("held", [0.9, 0.2, 0.2, 0.1, 0.7])],
+    ("kind", "expected"), [("recently", [0.9, 0.9, 0.9, np.nan, 0.7]), ("held", [0.9, 0.2, 0.2, 0.1, 0.7])]
 )
 def test_windows_look_back_in_seconds(kind, expected):
     times, values = np.array([0.3, 0.4, 0.8, 0.95, 5]), np.array([0.9, 0.2, np.nan, 0.1, 0.7])
-    np.testing.assert_array_equal(
-        window_values(Fact("w", **{kind: "x"}, seconds=0.5), times, values), expected
-    )
+    np.testing.assert_array_equal(window_values(Fact("w", **{kind: "x"}, seconds=0.5), times, values), expected)

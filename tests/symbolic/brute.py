@@ -41,9 +41,7 @@ def filled(rules, facts):
 
 def smallest_changes(rules, facts, target=None):
     """The least size, and each set of changed facts of that size."""
-    moves = [
-        [{fact.name: 0}, {fact.name: 1}] for fact in rules.facts if fact.column is None and not fact.fixed
-    ]
+    moves = [[{fact.name: 0}, {fact.name: 1}] for fact in rules.facts if fact.column is None and not fact.fixed]
     blank = dict.fromkeys(CELLS)
     for column, its_facts in rules.columns.items():
         records = [rules.record_facts(blank | {column: cell}) for cell in CELLS[column]]
@@ -51,9 +49,7 @@ def smallest_changes(rules, facts, target=None):
     now = rules.classify(facts)
     for size in range(len(moves) + 1):
         picks = (pick for chosen in combinations(moves, size) for pick in product(*chosen))
-        scenes = obeying(
-            rules, [facts | {k: v for move in pick for k, v in move.items()} for pick in picks], facts
-        )
+        scenes = obeying(rules, [facts | {k: v for move in pick for k, v in move.items()} for pick in picks], facts)
         found = {
             frozenset((name, value) for name, value in scene.items() if value != facts[name])
             for scene, state in zip(scenes, decisions(rules, scenes), strict=True)

@@ -27,9 +27,7 @@ def test_torch_numpy_prolog_problog_and_sympy_agree(case):
 
 @pytest.mark.parametrize("error", [1e-9, np.nan])
 def test_an_engine_that_is_slightly_wrong_is_caught(bed_exit, error):
-    agreement = symbolic.check_agreement(
-        bed_exit, engines={"off": lambda rows: bed_exit.posterior(rows) + error}
-    )
+    agreement = symbolic.check_agreement(bed_exit, engines={"off": lambda rows: bed_exit.posterior(rows) + error})
     assert [name for name, result in agreement.engines.items() if not result.ok] == ["off"]
     assert not agreement
 

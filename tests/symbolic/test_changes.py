@@ -25,11 +25,7 @@ def test_counterfactuals_are_exactly_the_smallest_changes(method, case, data):
     assert one in every if expected else one is None
     for each in every:
         assert (each.size, each.state) == (size, rules.classify(facts | each.changes))
-        direct = {
-            name: value
-            for name, value in each.changes.items()
-            if not rules.facts[rules.fact_index[name]].column
-        }
+        direct = {name: value for name, value in each.changes.items() if not rules.facts[rules.fact_index[name]].column}
         assert symbolic.what_if(rules, facts, direct, columns=each.columns).after == rules.posterior(
             facts | each.changes
         )
@@ -56,10 +52,7 @@ def test_a_column_is_one_change_and_is_named_with_a_value():
     found = symbolic.counterfactual(rules, young)
     assert (found.size, found.columns, found.changes) == (1, {"Age": 81}, {"over_70": 1, "over_80": 1})
     assert str(found).startswith("If Age is 81, the state becomes high")
-    assert (
-        symbolic.counterfactual(replace(rules, facts=[replace(facts[0], fixed=True), facts[1]]), young)
-        is None
-    )
+    assert symbolic.counterfactual(replace(rules, facts=[replace(facts[0], fixed=True), facts[1]]), young) is None
 
 
 def test_what_if_tells_the_change_in_risk(bed_exit):

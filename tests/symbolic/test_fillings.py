@@ -35,17 +35,12 @@ def test_bounds_hold_every_filling_and_exact_ones_are_reached(monkeypatch, exact
     monkeypatch.setattr(fillings, "_MOST_FOR_EXACT_BOUNDS", 16 if exact else -1)
     rules, facts = case
     assume(filled := brute.filled(rules, facts))
-    probability, found = (
-        rules.posterior(brute.as_array(rules, [facts, *filled])),
-        symbolic.unknowns(rules, facts),
-    )
+    probability, found = (rules.posterior(brute.as_array(rules, [facts, *filled])), symbolic.unknowns(rules, facts))
     low, high = np.array(list(found.bounds.values())).T
     assert found.exact == exact
     assert (low <= probability.min(axis=0) + 1e-15).all() and (probability.max(axis=0) <= high + 1e-15).all()
     if exact:
-        assert np.array([low, high]) == pytest.approx(
-            np.array([probability.min(axis=0), probability.max(axis=0)])
-        )
+        assert np.array([low, high]) == pytest.approx(np.array([probability.min(axis=0), probability.max(axis=0)]))
 
 
 def test_the_fact_that_would_settle_it_is_named(bed_exit):

@@ -19,9 +19,7 @@ SCENE = "[edge_sit-0.9, rail_down-true, caregiver-unknown]"
 def as_prolog(facts):
     return (
         "["
-        + ", ".join(
-            f"({name})-{'unknown' if value is None else number(value)}" for name, value in facts.items()
-        )
+        + ", ".join(f"({name})-{'unknown' if value is None else number(value)}" for name, value in facts.items())
         + "]"
     )
 
@@ -38,26 +36,16 @@ def literal(term):
 def test_why_and_why_not_are_the_same_in_prolog(case):
     rules, facts = case
     engine, trace = symbolic.PrologEngine(rules), symbolic.why(rules, facts)
-    _, state, probability, runner_up, margin, bias, steps = engine.query(f"why({as_prolog(facts)}, T)")[0][
-        "T"
-    ]
+    _, state, probability, runner_up, margin, bias, steps = engine.query(f"why({as_prolog(facts)}, T)")[0]["T"]
     assert (state, runner_up, margin, bias) == (trace.state, trace.runner_up, trace.margin, trace.bias_share)
     assert probability == pytest.approx(trace.probability, abs=1e-12)
-    assert [
-        (*step[1:4], [(literal(each[1]), each[2], each[3] == "prior") for each in step[4]]) for step in steps
-    ] == [
-        (
-            step.rule,
-            step.strength,
-            step.share,
-            [(each.literal, each.truth, each.unknown) for each in step.literals],
-        )
+    assert [(*step[1:4], [(literal(each[1]), each[2], each[3] == "prior") for each in step[4]]) for step in steps] == [
+        (step.rule, step.strength, step.share, [(each.literal, each.truth, each.unknown) for each in step.literals])
         for step in trace.steps
     ]
     stopped = engine.query(f"why_not({as_prolog(facts)}, {runner_up}, S)")[0]["S"]
     assert [(rule, literal(weakest), *rest) for _, rule, weakest, *rest in stopped] == [
-        (each.rule, each.literal, each.truth, each.worth)
-        for each in symbolic.why_not(rules, facts, runner_up)
+        (each.rule, each.literal, each.truth, each.worth) for each in symbolic.why_not(rules, facts, runner_up)
     ]
 
 
@@ -66,15 +54,12 @@ def test_counterfactuals_are_the_same_in_prolog(case, data):
     rules, facts = case
     engine, target = symbolic.PrologEngine(rules), data.draw(st.sampled_from([None, *rules.state_names]))
     expected = [
-        (each.changes, each.columns, each.state)
-        for each in symbolic.counterfactuals(rules, facts, target=target)
+        (each.changes, each.columns, each.state) for each in symbolic.counterfactuals(rules, facts, target=target)
     ]
     found = engine.query(f"counterfactuals({as_prolog(facts)}, {target or '_'}, All)")[0]["All"]
     cells = [{name: None if cell == "" else cell for name, cell in pairs(each[2]).items()} for each in found]
     assert [(pairs(each[1]), its, each[3]) for each, its in zip(found, cells, strict=True)] == expected
-    first = engine.query(
-        f"counterfactual({as_prolog(facts)}, C, {target or '_'}), what_if({as_prolog(facts)}, C, P)"
-    )
+    first = engine.query(f"counterfactual({as_prolog(facts)}, C, {target or '_'}), what_if({as_prolog(facts)}, C, P)")
     assert [pairs(each["C"]) for each in first] == [changes for changes, _, _ in expected[:1]]
     for each in first:
         assert pairs(each["P"]) == pytest.approx(rules.posterior(facts | pairs(each["C"])), abs=1e-12)
@@ -105,9 +90,7 @@ def test_safe_bounds_are_the_same_in_prolog():
     assert_unknowns_agree(rules, dict.fromkeys(names) | {"f0": 0.3})
 
 
-numerals = st.from_regex(
-    r" ?[+-]?([0-9]{1,3}\.?[0-9]{0,2}|\.[0-9]|inf)([eE][+-]?[0-9]{1,3})?\xa0?", fullmatch=True
-)
+numerals = st.from_regex(r" ?[+-]?([0-9]{1,3}\.?[0-9]{0,2}|\.[0-9]|inf)([eE][+-]?[0-9]{1,3})?\xa0?", fullmatch=True)
 
 
 @given(
@@ -115,10 +98,7 @@ numerals = st.from_regex(
     st.sampled_from(["a", " a", "A", 'b"\\', "?", 3.0]),
 )
 def test_a_raw_record_gives_the_same_facts_in_prolog(age, kind):
-    rules, record = (
-        RuleSet(states=[State("a"), State("b")], facts=COLUMN_FACTS),
-        {"Age (years)": age, "it's é": kind},
-    )
+    rules, record = (RuleSet(states=[State("a"), State("b")], facts=COLUMN_FACTS), {"Age (years)": age, "it's é": kind})
     cells = [
         quoted(cell, "'") if isinstance(cell, str) else number(cell) if cell == cell else "1.5NaN"
         for cell in record.values()
@@ -147,15 +127,10 @@ def test_no_answer_leaves_a_choice_point(case):
         "bounds(F, _, _)",
         f"possible(F, {state})",
     ]
-    goals += [
-        f"why_not(F, {state}, _)",
-        "with_output_to(string(_), (call_cleanup(print_why(F), D = 1), D == 1))",
-    ]
+    goals += [f"why_not(F, {state}, _)", "with_output_to(string(_), (call_cleanup(print_why(F), D = 1), D == 1))"]
     goals += [f"counterfactual(F, _, {state})", *(f"fires(F, {rule.name}, _)" for rule in rules.rules[:1])]
     for goal in goals:
-        assert (
-            engine.query(f"F = {as_prolog(facts)}, call_cleanup({goal}, Done = yes)")[0]["Done"] == "yes"
-        ), goal
+        assert engine.query(f"F = {as_prolog(facts)}, call_cleanup({goal}, Done = yes)")[0]["Done"] == "yes", goal
 
 
 @pytest.mark.parametrize(
@@ -185,8 +160,6 @@ def test_plain_swipl_prints_what_python_prints_and_runs_none_of_the_users_text(t
     (tmp_path / "kb.pl").write_text(symbolic.export_rules(rules, module="ward_kb"), encoding="ascii")
     goal = "set_stream(user_output, encoding(utf8)), ward_kb:print_why([(is)-0.9, (mod)-false])"
     command = ["swipl", "--on-error=status", "--on-warning=status", "-g", goal, "-t", "halt", "kb.pl"]
-    done = subprocess.run(
-        command, cwd=tmp_path, capture_output=True, encoding="utf-8", env=os.environ | {"LANG": "C"}
-    )
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8", env=os.environ | {"LANG": "C"})
     assert (done.returncode, done.stderr) == (0, "")
     assert done.stdout == f"{symbolic.why(rules, {'is': 0.9, 'mod': 0})}\n"

@@ -23,16 +23,12 @@ def test_a_proof_holds_exactly_when_no_scene_breaks_it(method, kind, rules, data
     when, state = data.draw(bodies(rules.fact_names)), data.draw(st.sampled_from(rules.state_names))
     proof, scenes = symbolic.prove(rules, when, **{kind: state}), brute.crisp_scenes(rules, when)
     decided = brute.decisions(rules, scenes)
-    breaking = [
-        scene for scene, found in zip(scenes, decided, strict=True) if (found == state) == (kind == "never")
-    ]
+    breaking = [scene for scene, found in zip(scenes, decided, strict=True) if (found == state) == (kind == "never")]
     assert (proof.holds, proof.vacuous) == (bool(scenes) and not breaking, not scenes)
     assert proof.counterexample in breaking if breaking else proof.counterexample is None
     if scenes:
         worst = (margins(rules, scenes, state) * (1 if kind == "always" else -1)).min()
-        assert proof.margin == pytest.approx(
-            worst, abs=1e-5 * np.abs([*rules.biases, *rules.weights.flat]).max()
-        )
+        assert proof.margin == pytest.approx(worst, abs=1e-5 * np.abs([*rules.biases, *rules.weights.flat]).max())
 
 
 @given(rule_sets(most_facts=8, columns=False), st.sampled_from([0.5, 0.8, 1.0]), st.data())
@@ -41,9 +37,7 @@ def test_a_soft_proof_covers_the_corners_and_all_between(method, rules, confiden
     assume(brute.crisp_scenes(rules, when))
 
     def within(scene):
-        truths = {
-            fact: 1.0 if scene[fact] == 1 else confidence + (1 - confidence) * scene[fact] for fact, _ in when
-        }
+        truths = {fact: 1.0 if scene[fact] == 1 else confidence + (1 - confidence) * scene[fact] for fact, _ in when}
         return scene | {fact: 1 - truths[fact] if negated else truths[fact] for fact, negated in when}
 
     proof = symbolic.prove(rules, when, always=state, confidence=confidence)
@@ -98,12 +92,8 @@ def edited(rules, data):
         rule = changed.pop(data.draw(st.integers(0, len(changed) - 1)))
         factor = data.draw(st.sampled_from([0, 1, 1.001, 2, -1]))
         when = data.draw(st.just(rule.when) | bodies(rules.fact_names))
-        changed += [
-            Rule(rule.name, when=when, weights={k: factor * v for k, v in rule.weights.items()})
-        ] * bool(factor)
-    return replace(
-        rules, rules=changed, states=data.draw(st.just(rules.states) | st.permutations(rules.states))
-    )
+        changed += [Rule(rule.name, when=when, weights={k: factor * v for k, v in rule.weights.items()})] * bool(factor)
+    return replace(rules, rules=changed, states=data.draw(st.just(rules.states) | st.permutations(rules.states)))
 
 
 @given(rule_sets(), st.data())

@@ -122,11 +122,7 @@ def test_an_experts_rules_are_kept_refitted_and_added_to(table):
 def test_useless_columns_are_left_out_with_a_note(table, caplog):
     extra = table[0].assign(patient_id=range(1200), note=[f"seen {row}" for row in range(1200)], ward=3)
     assert set(quick().fit(extra, table[1]).rules_.columns) == {"Age", "Drug", "Pulse"}
-    assert [name for name in extra if f"{name!r} is left out" in caplog.text] == [
-        "patient_id",
-        "note",
-        "ward",
-    ]
+    assert [name for name in extra if f"{name!r} is left out" in caplog.text] == ["patient_id", "note", "ward"]
 
 
 def test_infinities_and_unseen_categories_are_ordinary_values(table):

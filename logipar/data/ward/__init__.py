@@ -48,9 +48,7 @@ def _write_video(path: Path, frames: list[np.ndarray]) -> None:
     import av
 
     with path.open("wb") as file, av.open(file, mode="w", format="mp4") as container:
-        stream = container.add_stream(
-            "libx264", rate=1, options={"preset": "ultrafast", "crf": "23", "threads": "1"}
-        )
+        stream = container.add_stream("libx264", rate=1, options={"preset": "ultrafast", "crf": "23", "threads": "1"})
         stream.height, stream.width = SIZE
         for frame in frames:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, format="rgb24")))

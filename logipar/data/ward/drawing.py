@@ -12,12 +12,7 @@ SIZE = (96, 128)
 # Each camera's turn about the vertical and its tilt downwards, in degrees.
 CAMERAS = {"ceiling": (0, 88), "bedside": (0, 24), "doorway": (62, 32)}
 # What one camera alone can see. The ceiling camera looks along the rail's edge.
-_SEEN_BY = {
-    "rail": ("bedside", "doorway"),
-    "call_light": ("bedside",),
-    "door": ("doorway",),
-    "puddle": ("ceiling",),
-}
+_SEEN_BY = {"rail": ("bedside", "doorway"), "call_light": ("bedside",), "door": ("doorway",), "puddle": ("ceiling",)}
 _SUPERSAMPLING = 2
 
 Point = tuple[float, float, float]
@@ -82,9 +77,7 @@ class Room:
 
     def _shapes(self, scene: Scene) -> list[Shape]:
         # Seeded by the scene, so that all three cameras film the same poses.
-        random = np.random.default_rng(
-            [*self._wall, *self._floor, *(sum(map(ord, fact)) for fact in sorted(scene))]
-        )
+        random = np.random.default_rng([*self._wall, *self._floor, *(sum(map(ord, fact)) for fact in sorted(scene))])
         patient, shoulder = self._patient(scene, random)
         shapes = [*self._furniture(scene), *patient]
         if "caregiver" in scene:
@@ -93,8 +86,7 @@ class Room:
             x, y = random.uniform(-0.3, -0.1), random.uniform(1.3, 1.8)
             top = [(x, y, 0.85), (x + 0.4, y, 0.85), (x + 0.4, y + 0.4, 0.85), (x, y + 0.4, 0.85)]
             shapes += [
-                Shape(line, (240, 205, 40), 0.08)
-                for line in [top, *([(a, b, 0), (a, b, c)] for a, b, c in top)]
+                Shape(line, (240, 205, 40), 0.08) for line in [top, *([(a, b, 0), (a, b, c)] for a, b, c in top)]
             ]
         if "wet_floor" in scene:
             x, y = random.uniform(0.4, 2.2), random.uniform(1.9, 2.2)
@@ -111,12 +103,7 @@ class Room:
         light = (255, 40, 30) if "call_light" in scene else (120, 120, 120)
         return [
             Shape([(-0.6, -0.1, 0), (6, -0.1, 0), (6, 6, 0), (-0.6, 6, 0)], self._floor, layer=-3),
-            Shape(
-                [(-0.6, 1.2, 0), (-0.6, 2.0, 0), (-0.6, 2.0, 1.9), (-0.6, 1.2, 1.9)],
-                door,
-                layer=-2,
-                part="door",
-            ),
+            Shape([(-0.6, 1.2, 0), (-0.6, 2.0, 0), (-0.6, 2.0, 1.9), (-0.6, 1.2, 1.9)], door, layer=-2, part="door"),
             Shape([(0.0, -0.1, 1.35)] * 2, light, 0.3, -2, "call_light"),
             Shape([(0, 1, 0.15), (2, 1, 0.15), (2, 1, 0.55), (0, 1, 0.55)], frame, layer=-1),
             Shape([(2, 0, 0.15), (2, 1, 0.15), (2, 1, 0.55), (2, 0, 0.55)], frame, layer=-1),
@@ -127,12 +114,36 @@ class Room:
     def _patient(self, scene: Scene, random: np.random.Generator) -> tuple[list[Shape], Point]:
         x, y, sway = random.uniform(0.7, 1.3), random.uniform(1.5, 1.8), random.uniform(-0.12, 0.12)
         poses: dict[str, list[Point]] = {  # head, shoulder, hip, knee, foot
-            "lying_in_bed": [(0.25, 0.5, 0.7), (0.5, 0.5 + sway, 0.68), (1.0, 0.5, 0.65), (1.4, 0.5 - sway, 0.65), (1.8, 0.5, 0.62)],
-            "sitting_up": [(0.7, 0.5 + sway, 1.42), (0.7, 0.5 + sway, 1.15), (0.8, 0.5, 0.68), (1.25, 0.5, 0.75), (1.65, 0.5, 0.62)],
-            "edge_sit": [(x + sway, 0.95, 1.42), (x + sway, 0.92, 1.15), (x, 0.9, 0.68), (x, 1.35, 0.62), (x, 1.4, 0.1)],
+            "lying_in_bed": [
+                (0.25, 0.5, 0.7),
+                (0.5, 0.5 + sway, 0.68),
+                (1.0, 0.5, 0.65),
+                (1.4, 0.5 - sway, 0.65),
+                (1.8, 0.5, 0.62),
+            ],
+            "sitting_up": [
+                (0.7, 0.5 + sway, 1.42),
+                (0.7, 0.5 + sway, 1.15),
+                (0.8, 0.5, 0.68),
+                (1.25, 0.5, 0.75),
+                (1.65, 0.5, 0.62),
+            ],
+            "edge_sit": [
+                (x + sway, 0.95, 1.42),
+                (x + sway, 0.92, 1.15),
+                (x, 0.9, 0.68),
+                (x, 1.35, 0.62),
+                (x, 1.4, 0.1),
+            ],
             "standing": [(x + sway, y, 1.65), (x + sway, y, 1.38), (x, y, 0.9), (x, y, 0.5), (x, y, 0.05)],
-            "on_floor": [(x - 0.6, y + sway, 0.12), (x - 0.35, y + sway, 0.12), (x + 0.15, y, 0.12), (x + 0.55, y - sway, 0.1), (x + 0.95, y, 0.08)],
-        }  # fmt: skip
+            "on_floor": [
+                (x - 0.6, y + sway, 0.12),
+                (x - 0.35, y + sway, 0.12),
+                (x + 0.15, y, 0.12),
+                (x + 0.55, y - sway, 0.1),
+                (x + 0.95, y, 0.08),
+            ],
+        }
         joints = next(joints for posture, joints in poses.items() if posture in scene)
         return self._person(joints, self._gown), joints[1]
 

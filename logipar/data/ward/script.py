@@ -13,14 +13,7 @@ _NEXT_POSTURE = {
     "standing": ["edge_sit", "edge_sit", "on_floor"],
     "on_floor": ["standing", "edge_sit"],
 }
-_CHANCE = {
-    "rail_down": 0.6,
-    "caregiver": 0.4,
-    "walker": 0.5,
-    "call_light": 0.3,
-    "door_open": 0.4,
-    "wet_floor": 0.3,
-}
+_CHANCE = {"rail_down": 0.6, "caregiver": 0.4, "walker": 0.5, "call_light": 0.3, "door_open": 0.4, "wet_floor": 0.3}
 _CHANGE = 0.45
 
 
@@ -29,9 +22,7 @@ def scenes(random: np.random.Generator, count: int) -> Iterator[Scene]:
     is_true = {fact: random.random() < chance for fact, chance in _CHANCE.items()}
     for _ in range(count):
         is_held = is_true["caregiver"] and posture != "on_floor" and random.random() < 0.5
-        yield frozenset(
-            [posture, *(fact for fact in is_true if is_true[fact]), *["support_contact"] * is_held]
-        )
+        yield frozenset([posture, *(fact for fact in is_true if is_true[fact]), *["support_contact"] * is_held])
         if random.random() < _CHANGE:
             posture = str(random.choice(_NEXT_POSTURE[posture]))
         for fact, chance in _CHANCE.items():
