@@ -14,6 +14,7 @@ test: setup
 test-all: lint test test-slow
 
 test-slow: setup
+	@command -v chromium >/dev/null || sh scripts/install.sh chromium chromium
 	$(BIN)/pytest -q -m slow
 
 lint: setup

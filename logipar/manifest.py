@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any, get_origin
 
+from logipar.data.readings import Calibration
 from logipar.errors import InputError, at
 from logipar.files import read_text
 
@@ -51,6 +52,16 @@ class Manifest:
             height, width = self.preprocessing["size"]
             names = [*self.views, *self.perception["facts"], self.perception["backbone"]]
             wanted += [(height, int), (width, int), *((name, str) for name in names)]
+            calibration, count = Calibration(**self.calibration), len(self.perception["facts"])
+            lists = (
+                (calibration.slopes, count),
+                (calibration.offsets, count),
+                (calibration.usual_motion, len(self.views)),
+            )
+            if any(len(numbers) not in (0, length) for numbers, length in lists):
+                raise ValueError("its calibration does not fit its facts and views")
+            wanted += [(number, int | float) for numbers, _ in lists for number in numbers]
+            wanted.append((calibration.unknown_below, int | float))
         for value, kind in wanted:
             if not isinstance(value, kind):
                 raise TypeError(f"{value!r} is of the wrong kind")

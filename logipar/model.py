@@ -6,8 +6,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from logipar.data.fact_values import fact_values, needed_facts
+from logipar.data.events import tracked
+from logipar.data.fact_values import fact_values, needed_facts, timelines
 from logipar.data.moments import Moments, read_moments
+from logipar.data.motion import MOVING
+from logipar.data.readings import Calibration
 from logipar.errors import InputError, suggest
 from logipar.files import new_folder
 from logipar.manifest import Manifest
@@ -62,7 +65,7 @@ class Model:
         if self.views:
             from logipar.nn.footage import save_weights
 
-            save_weights(self._loaded_perception(), folder / "perception.safetensors")
+            save_weights(self.perception(), folder / "perception.safetensors")
 
     @property
     def views(self) -> tuple[str, ...]:
@@ -86,8 +89,13 @@ class Model:
         columns["state"] = labels[score.argmax(axis=1)]
         columns |= {f"p:{label}": probability for label, probability in zip(labels, softmax(score).T, strict=True)}
         columns |= {f"fact:{name}": value for name, value in zip(rules.fact_names, values.T, strict=True)}
-        possible = [" ".join(states) for states in possible_by_row(rules, values)]
-        return pd.DataFrame(columns | {"possible": possible})
+        columns["possible"] = np.array([" ".join(states) for states in possible_by_row(rules, values)], dtype=object)
+        if not np.isnan(moments.time).all():
+            followed, alarm = tracked(rules, moments.time, score.argmax(axis=1), timelines(moments))
+            columns |= {"tracked_state": labels[followed], "alarm": alarm}
+        if rules.doubts:
+            columns["doubts"] = np.full(len(moments), " ".join(f"{name}:{why}" for name, why in rules.doubts.items()))
+        return pd.DataFrame(columns)
 
     def read(self, data: Any, *, label: str | None = None, fps: float | None = None) -> Moments:
         """Internal: the table, read as it was in training."""
@@ -108,12 +116,17 @@ class Model:
         from logipar.nn.footage import perceive
 
         self._check_sources(moments)
-        perception = self._loaded_perception()
-        footage = pictures(moments, self.views, perception.size)
-        confidence, shares = perceive(perception, footage, len(moments), len(self.views))
-        supplied = dict(zip(perception.facts, confidence.T, strict=True))
-        by_fact = dict(zip(perception.facts, np.moveaxis(shares, 2, 0), strict=True))
+        perception, changed = self.perception(), np.full((len(moments), len(self.views)), np.nan)
+        needs_motion = MOVING.name in self.rules.fact_names and self._calibration.usual_motion
+        footage = pictures(moments, self.views, perception.size, changed=changed if needs_motion else None)
+        readings = perceive(perception, footage, changed)
+        supplied = self._calibration.facts(perception.facts, readings)
+        by_fact = dict(zip(perception.facts, np.moveaxis(readings.attribution, 2, 0), strict=True))
         return Observation(fact_values(self.rules, moments, supplied), supplied, by_fact)
+
+    @property
+    def _calibration(self) -> Calibration:
+        return Calibration(**self.manifest.calibration)
 
     def _check_sources(self, moments: Moments) -> None:
         for view in self.views:
@@ -122,14 +135,16 @@ class Model:
                     f"{moments.table.name} has no column view:{view}, which the model was trained with. "
                     "Add it; leave its cells empty if that camera saw nothing."
                 )
-        perceived, needed = self.manifest.perception["facts"], needed_facts(self.rules)
+        perceived = [*self.manifest.perception["facts"], *[MOVING.name] * bool(self._calibration.usual_motion)]
+        needed = needed_facts(self.rules)
         for fact in self.rules.facts:
             if fact.supplied and fact.name in needed and fact.name not in perceived:
                 raise InputError(
                     f"The rules use {fact.name}, which the cameras do not give. {suggest(fact.name, perceived)}"
                 )
 
-    def _loaded_perception(self) -> "Perception":
+    def perception(self) -> "Perception":
+        """Internal: the network, loaded on first use."""
         from logipar.nn import Perception
         from logipar.nn.device import choose_device, seeded
         from logipar.nn.footage import load_weights

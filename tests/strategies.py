@@ -1,5 +1,7 @@
 """Generated rule sets and scenes, rich in the cases that break engines."""
 
+from dataclasses import replace
+
 from hypothesis import strategies as st
 
 from logipar import RuleSet
@@ -60,6 +62,8 @@ def rule_sets(draw, *, most_facts=12, huge=False, columns=True):
     ]
     if len(facts) > 1 and draw(st.booleans()):
         facts[-1] = Fact(facts[-1].name, **{draw(st.sampled_from(["recently", "held"])): facts[0].name}, seconds=2)
+    if facts and draw(st.booleans()):
+        facts[0] = replace(facts[0], doubt="drifted")
     every = [fact.name for fact in facts + defined]
     rules = [
         Rule(

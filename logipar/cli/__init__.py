@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from logipar.cli import data, demo, logic, train, use
+from logipar.cli import assess, data, demo, logic, train, use
 from logipar.errors import InputError, UndecidedError
 from logipar.progress import log
 from logipar.text import printable
@@ -19,13 +19,17 @@ for _command in (
     data.check,
     train.train,
     use.predict,
-    use.evaluate,
+    assess.evaluate,
+    assess.report,
     use.explain,
     logic.export_rules,
     logic.verify,
     logic.diff,
 ):
     app.command()(_command)
+_importers = typer.Typer(help="Turn a public data set's labels into a moments table.", no_args_is_help=True)
+_importers.command()(data.omnifall)
+app.add_typer(_importers, name="import")
 
 
 def _print_version(wanted: bool) -> None:

@@ -4,10 +4,11 @@ from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from logipar.cli import options, output
 from logipar.errors import InputError
+from logipar.progress import log
 from logipar.text import counted
 
 
@@ -21,6 +22,22 @@ def simulate(
     from logipar.data import ward
 
     print(ward.simulate(out, rooms=rooms, moments=moments, seed=seed))
+
+
+def omnifall(
+    labels: Annotated[Path, Argument(metavar="LABELS", help="A CSV of OmniFall's segments.")],
+    videos: Annotated[Path, Option(metavar="DIR", help="The folder in which its paths start.")],
+    out: Annotated[Path, Option(metavar="FILE", help="The table to write.")],
+) -> None:
+    """Read OmniFall's segment labels, and join each scene's cameras into views."""
+    from logipar.data.omnifall import omnifall_moments
+
+    if out.resolve() == labels.resolve():
+        raise InputError(f"{out} is the labels' own file. Choose another --out.")
+    frame = omnifall_moments(labels, videos, out.parent)
+    paths = {name: frame[name].str.replace(r"^(?=[=+@-])", "./", regex=True) for name in frame.filter(like="view:")}
+    output.emit(output.csv_text(frame.assign(**paths)), out)
+    log.info("%s has %s of %s.", out, counted(len(frame), "segment"), counted(frame.sequence.nunique(), "scene"))
 
 
 def check(

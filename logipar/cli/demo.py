@@ -2,6 +2,7 @@
 
 import shlex
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import typer
 
@@ -10,24 +11,21 @@ from logipar.cli.runs import new_run
 from logipar.files import new_folder
 from logipar.progress import log
 
+if TYPE_CHECKING:
+    from logipar.training.pipeline import Request
+
 _ROOMS, _MOMENTS, _STEPS = 80, 25, 800
 _ALARM = "unattended_exit"
 
 
-def demo(out: options.OutFolder = None, seed: options.Seed = 0, device: options.Device = "auto") -> None:
-    """Simulate a ward, learn its rules from the cameras, check them, and explain an alarm."""
-    from logipar import RuleSet, symbolic
-    from logipar.cli.logic import verdict_text
-    from logipar.cli.summary import summary
+def ward_request(*, seed: int = 0, device: str = "auto") -> "Request":
+    """A small backbone from scratch; the facts' words, and none of the answers."""
+    from logipar import RuleSet
     from logipar.data import ward
-    from logipar.data.moments import read_moments
-    from logipar.evaluation.explanation import Questions, explain
-    from logipar.evaluation.verification import verify
-    from logipar.training import pipeline
+    from logipar.training.pipeline import Request
     from logipar.training.settings import CameraSettings, RuleSettings
 
-    written = RuleSet.load(ward.RULES)
-    request = pipeline.Request(
+    return Request(
         rules=RuleSettings(seed=seed, device=device),
         cameras=CameraSettings(
             backbone="test_byobnet",
@@ -38,8 +36,22 @@ def demo(out: options.OutFolder = None, seed: options.Seed = 0, device: options.
             learning_rate=6e-3,
             mirror=False,
         ),
-        given=replace(written, rules=[], source=""),  # the facts' words, and none of the answers
+        given=replace(RuleSet.load(ward.RULES), rules=[], source=""),
     )
+
+
+def demo(out: options.OutFolder = None, seed: options.Seed = 0, device: options.Device = "auto") -> None:
+    """Simulate a ward, learn its rules from the cameras, check them, and explain an alarm."""
+    from logipar import symbolic
+    from logipar.cli.logic import verdict_text
+    from logipar.cli.summary import summary
+    from logipar.data import ward
+    from logipar.data.moments import read_moments
+    from logipar.evaluation.explanation import Questions, explain
+    from logipar.evaluation.verification import verify
+    from logipar.training import pipeline
+
+    request = ward_request(seed=seed, device=device)
     folder = out or new_run("demo")
     with new_folder(folder) as draft:
         log.info("Simulating %d rooms, with three cameras in each", _ROOMS)

@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from logipar.cli import output
 from logipar.data.moments import Moments
+from logipar.evaluation import titles
 from logipar.evaluation.measures import Coverage
+from logipar.evaluation.scorecard import Scorecard
 from logipar.evaluation.sides import Side
 from logipar.evaluation.sizes import Size, plot_sizes, sizes
 from logipar.ruleset.words import describe_rules
@@ -28,19 +31,34 @@ def summary(
         remarks[name] += f"; held out: {_covered(each)}"
     parts = [describe_rules(rules, remarks)]
     if resamples:
-        found = stability(rules, trained.start, trained.examples, request.rules, resamples)
+        found = stability(rules, trained.learned.start, trained.learned.examples, request.rules, resamples)
         table = output.aligned(("", "exactly", "nearly"), [(name, *each) for name, each in found.items()])
         parts.append(f"How often each rule came back, in {counted(resamples, 'resample')}:\n{table}")
     if sizes_to is not None:
-        rule_sets = smaller_rule_sets(rules, trained.examples_for(rules), request.rules)
+        rule_sets = smaller_rule_sets(rules, trained.learned.examples_for(rules), request.rules)
         parts.append(_saved_sizes(sizes(rule_sets, training, held_out), sizes_to))
     if held_out:
         parts.append(f"{_held_out_heading(trained, held)}\n{output.measures_text(held_out.measures(rules))}")
+        parts += _facts_and_events(Scorecard(trained.model, held_out))
     else:
         parts.append("No labelled row was held out, so there is no score.")
     if request.properties:
         parts.append(_cost_of_properties(trained, held_out or training, "held-out" if held_out else "training"))
     return "\n\n".join(parts)
+
+
+def _facts_and_events(card: Scorecard) -> list[str]:
+    numbers: dict[str, Any] = card.numbers()
+    parts = []
+    if numbers["events"] is not None:
+        parts.append(
+            "Events caught: {events_caught} of {events}. False alarms: {false_alarms}, in {hours:.2f} h.".format(
+                **numbers
+            )
+        )
+    if facts := card.fact_numbers():
+        parts.append(output.aligned(titles.FACT_HEADER, titles.fact_rows({"facts": facts})))
+    return parts
 
 
 def _covered(coverage: Coverage) -> str:
@@ -63,7 +81,7 @@ def _saved_sizes(rows: Sequence[Size], folder: Path) -> str:
 
 
 def _cost_of_properties(trained: Trained, side: Side, kind: str) -> str:
-    if trained.model.rules == trained.unconstrained:
+    if trained.unconstrained is None:
         return "Every property is proved. The rules met them as learned, so they cost nothing."
     free, bound = side.measures(trained.unconstrained), side.measures(trained.model.rules)
     return (

@@ -25,7 +25,8 @@ def train(
     max_rules: Annotated[int | None, Option(help="The most rules. Default: as many as pay.")] = None,
     max_literals: Annotated[int, Option(help="The most literals in one rule.")] = 6,
     class_weight: Annotated[
-        list[str] | None, Option(metavar="balanced|LABEL=W", help="Weigh the states. Repeatable.")
+        list[str] | None,
+        Option(metavar="HOW", help="none, sqrt, balanced, or LABEL=W for each state. Default: sqrt with cameras."),
     ] = None,
     holdout: Annotated[
         float, Option(help="The share of subjects, or else sequences or rows, kept for scoring.")
@@ -40,6 +41,11 @@ def train(
     batch_size: Annotated[int | None, Option(help="Moments in a step. Default: 16, or 32 on a GPU.")] = None,
     learning_rate: Annotated[float | None, Option(help="Perception's highest learning rate.")] = None,
     mirror: Annotated[bool, Option(help="Mirror pictures in training. Turn off if left and right matter.")] = True,
+    use_time: Annotated[bool, Option("--time/--no-time", help="Use movement, window facts and tracking.")] = True,
+    window: Annotated[
+        list[float] | None,
+        Option(metavar="SECONDS", min=0, help="A length for window facts. Repeatable. Default: from the table."),
+    ] = None,
     fps: options.Fps = None,
     seed: options.Seed = 0,
     device: options.Device = "auto",
@@ -66,6 +72,8 @@ def train(
         alarms=alarm or (),
         class_weight=_class_weight(class_weight),
         holdout=holdout,
+        use_time=use_time,
+        windows=window or None,
         properties=symbolic.load_properties(properties) if properties else (),
     )
     moments = read_moments(data, label=label, columns=column or (), ignore=ignore or (), fps=fps)
@@ -88,9 +96,11 @@ def _height_and_width(text: str | None) -> tuple[int, int] | None:
 
 
 def _class_weight(texts: list[str] | None) -> str | dict[str, float] | None:
-    if not texts or texts == ["balanced"]:
-        return "balanced" if texts else None
+    if not texts or texts in (["none"], ["sqrt"], ["balanced"]):
+        return texts[0] if texts else None
     try:
         return {label: float(weight) for label, weight in (text.rsplit("=", 1) for text in texts)}
     except ValueError:
-        raise InputError("--class-weight takes balanced, or LABEL=NUMBER for each label to weigh.") from None
+        raise InputError(
+            "--class-weight takes none, sqrt or balanced, or LABEL=NUMBER for each label to weigh."
+        ) from None

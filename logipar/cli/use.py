@@ -5,9 +5,6 @@ from typing import Annotated
 from typer import Option
 
 from logipar.cli import options, output
-from logipar.errors import InputError
-from logipar.progress import log
-from logipar.text import counted
 
 
 def predict(
@@ -21,46 +18,6 @@ def predict(
     from logipar import Model
 
     output.emit(output.csv_text(Model.load(model, device=device).predict(data, fps=fps)), out)
-
-
-def evaluate(
-    model: options.ModelPath,
-    data: options.DataPath,
-    held_out: Annotated[bool, Option("--held-out", help="Skip the subjects or sequences trained on.")] = False,
-    as_json: options.AsJson = False,
-    label: options.Label = None,
-    fps: options.Fps = None,
-    device: options.Device = "auto",
-) -> None:
-    """Score a model against a table's labels."""
-    from logipar import Model
-    from logipar.evaluation.sides import Side, trained_on
-
-    loaded = Model.load(model, device=device)
-    moments = loaded.read(data, label=label, fps=fps)
-    seen = trained_on(loaded, moments)
-    if held_out:
-        if loaded.manifest.split.get("unit") not in ("subject", "sequence") and not (moments.split != "").any():
-            raise InputError(
-                f"{data}: nothing tells which rows were trained on. Add a split column, or drop --held-out."
-            )
-        moments = moments.take(~seen)
-    elif seen.any():
-        log.warning(
-            "%s may have been trained on, which flatters the score. See --held-out.", counted(seen.sum(), "moment")
-        )
-    if not (moments.state_indices(loaded.rules.states) >= 0).any():
-        raise InputError(f"{data} has no labelled row to score. Fill in `label`, or name the column with --label.")
-    measures = Side.seen_by(loaded, moments).measures(loaded.rules)
-    if as_json:
-        output.print_json(measures)
-    else:
-        answers = [(name, *row.values()) for name, row in measures.confusion.items()]
-        print(
-            output.measures_text(measures),
-            output.aligned(("label \\ answer", *measures.confusion), answers),
-            sep="\n\n",
-        )
 
 
 def explain(

@@ -8,7 +8,7 @@ from logipar.data.moments import Moments
 from logipar.data.splits import sequence_numbers
 from logipar.errors import InputError
 from logipar.ruleset import RuleSet
-from logipar.ruleset.windows import window_values
+from logipar.ruleset.timeline import window_values
 
 
 def fact_values(rules: RuleSet, moments: Moments, supplied: Mapping[str, np.ndarray]) -> np.ndarray:

@@ -2,13 +2,17 @@
 
 import math
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from PIL import Image, ImageOps
 
+from logipar.data import motion
+from logipar.data.fact_values import timelines
 from logipar.data.moments import Moments, raise_problems
 from logipar.errors import InputError
 from logipar.progress import track
@@ -21,23 +25,39 @@ _SEEK_SECONDS = 10.0  # over a longer gap, seeking is quicker than decoding
 
 
 def pictures(
-    moments: Moments, views: Sequence[str], size: Size, problems: list[str] | None = None
+    moments: Moments,
+    views: Sequence[str],
+    size: Size,
+    problems: list[str] | None = None,
+    changed: np.ndarray | None = None,
 ) -> Iterator[tuple[Slots, np.ndarray]]:
-    """Each (height, width, 3) picture with its slots. A bad file raises, or is added to `problems`."""
-    wanted: dict[str, dict[float, Slots]] = {}
+    """Each (height, width, 3) picture with its slots. A bad file raises, or is added to `problems`.
+
+    `changed`, a (moment, view) array, is filled with the share of each picture that differs from just before.
+    """
+    # For each file and time: the slots that it serves, and those for which it is the picture just before.
+    wanted: dict[str, dict[float, tuple[Slots, Slots]]] = defaultdict(lambda: defaultdict(lambda: ([], [])))
     for view, name in enumerate(views):
         for moment, path in enumerate(moments.views[name]):
             if path:
                 time = -1.0 if _is_image(path) or math.isnan(moments.time[moment]) else float(moments.time[moment])
-                wanted.setdefault(path, {}).setdefault(time, []).append((moment, view))
-    for path, slots in track(wanted.items(), "Reading footage", len(wanted)):
-        times, done = sorted(slots), 0
+                wanted[path][time][0].append((moment, view))
+        for moment, path, time in _just_before(moments, name) if changed is not None else ():
+            wanted[path][time][1].append((moment, view))
+    unpaired = dict.fromkeys(slot for uses in wanted.values() for _, slots in uses.values() for slot in slots)
+    for path, uses in track(wanted.items(), "Reading footage", len(wanted)):
+        times, done = sorted(uses), 0
         try:
             for image in _read(Path(path), times):
-                yield slots[times[done]], _resized(image, size)
+                (now, before), picture = uses[times[done]], _resized(image, size)
+                if changed is not None:
+                    _measure(picture, [slot for slot in now + before if slot in unpaired], unpaired, changed)
+                if now:
+                    yield now, picture
                 done += 1
         except InputError as error:
-            problem = f"{moments.place(slots[times[min(done, len(times) - 1)]][0][0])}: {path} {error}"
+            now, before = uses[times[min(done, len(times) - 1)]]
+            problem = f"{moments.place((now + before)[0][0])}: {path} {error}"
             if problems is None:
                 raise InputError(problem) from None
             problems.append(problem)
@@ -57,10 +77,11 @@ class FrameStore:
     def __init__(self, moments: Moments, views: Sequence[str], size: Size) -> None:
         self.size = size
         self._offsets = np.full((len(moments), len(views)), -1)
+        self.changed = np.full(self._offsets.shape, np.nan)
         self._file = tempfile.TemporaryFile()  # noqa: SIM115 - close() ends it
         problems: list[str] = []
         try:
-            for slots, picture in pictures(moments, views, size, problems):
+            for slots, picture in pictures(moments, views, size, problems, self.changed):
                 self._offsets[tuple(np.array(slots).T)] = self._file.tell()
                 self._file.write(picture.tobytes())
             raise_problems(problems)
@@ -83,6 +104,33 @@ class FrameStore:
 
     def close(self) -> None:
         self._file.close()
+
+
+def _just_before(moments: Moments, view: str) -> Iterator[tuple[int, str, float]]:
+    """The file and time to compare each moment with: earlier in its video, or else an earlier row's image."""
+    paths = moments.views[view]
+    for timeline in timelines(moments):
+        timeline = timeline[paths[timeline] != ""]
+        times = moments.time[timeline]
+        earlier = np.maximum(
+            np.searchsorted(times, times - motion.LAG_SECONDS + _ROUNDING_SECONDS, side="right") - 1, 0
+        )
+        for moment, time, other in zip(timeline.tolist(), times.tolist(), timeline[earlier].tolist(), strict=True):
+            if not _is_image(paths[moment]):
+                if time > 0:
+                    yield moment, paths[moment], round(max(0.0, time - motion.LAG_SECONDS), 4)
+            elif _is_image(paths[other]) and 0 < time - moments.time[other] <= motion.LONGEST_GAP_SECONDS:
+                yield moment, paths[other], -1.0
+
+
+def _measure(picture: np.ndarray, slots: Slots, unpaired: dict[tuple[int, int], Any], changed: np.ndarray) -> None:
+    """Keep the first picture of each slot's pair, until the second comes."""
+    small = motion.thumbnail(picture)
+    for slot in slots:
+        if unpaired[slot] is None:
+            unpaired[slot] = small
+        else:
+            changed[slot] = motion.changed_share(small, unpaired.pop(slot))
 
 
 def _is_image(path: str | Path) -> bool:
@@ -113,7 +161,25 @@ def _read_image(path: Path) -> Image.Image:
     return image.convert("RGBA").convert("RGB") if image.mode == "P" else image.convert("RGB")
 
 
+def video_seconds(path: Path) -> float:
+    """The time from its first frame to just after its last, by the timestamps."""
+    with _opened(path) as container:
+        stream = container.streams.video[0]
+        stamps = [packet.pts for packet in container.demux(stream) if packet.pts is not None] or [0]
+        return round(float((max(stamps) - min(stamps)) * stream.time_base + 1 / (stream.average_rate or 1)), 3)
+
+
 def _read_video(path: Path, times: list[float]) -> Iterator[Image.Image]:
+    import av
+
+    with _opened(path) as container:
+        converter = av.video.reformatter.VideoReformatter()  # costly to set up, so one serves all frames
+        for frame in _frames_at(container, times):
+            yield converter.reformat(frame, format="rgb24").to_image().rotate(frame.rotation, expand=True)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
     import av
 
     try:
@@ -121,9 +187,7 @@ def _read_video(path: Path, times: list[float]) -> Iterator[Image.Image]:
         with path.open("rb") as file, av.open(file, mode="r") as container:
             if not container.streams.video:
                 raise InputError("holds no video. Replace it, or empty the cell.")
-            converter = av.video.reformatter.VideoReformatter()  # costly to set up, so one serves all frames
-            for frame in _frames_at(container, times):
-                yield converter.reformat(frame, format="rgb24").to_image().rotate(frame.rotation, expand=True)
+            yield container
     except (av.FFmpegError, OSError) as error:
         raise InputError(f"cannot be read as a video ({error.strerror}). Replace it, or empty the cell.") from None
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from logipar import symbolic
 from logipar.data.moments import Moments
+from logipar.data.motion import LONGEST_GAP_SECONDS
 from logipar.data.splits import sequence_numbers
 from logipar.errors import InputError, suggest
 from logipar.model import Model
@@ -55,7 +56,8 @@ def find_moment(moments: Moments, row: int, time: float | None) -> int:
 
 def explain(model: Model, moments: Moments, moment: int, questions: Questions) -> Explanation:
     rules, timeline, time = model.rules, sequence_numbers(moments), moments.time
-    reach = max((fact.seconds for fact in rules.facts if fact.seconds is not None), default=-np.inf)
+    reach = max((fact.seconds for fact in rules.facts if fact.seconds is not None), default=0.0)
+    reach += LONGEST_GAP_SECONDS  # movement in still pictures is told from earlier rows
     needed = (timeline == timeline[moment]) & (time <= time[moment]) & (time >= time[moment] - reach - 1e-6)
     needed[moment] = True
     seen, place = model.observe(moments.take(needed)), int(needed[:moment].sum())
@@ -71,6 +73,7 @@ def explain(model: Model, moments: Moments, moment: int, questions: Questions) -
         "posterior": rules.posterior(facts),
         "facts": facts,
         "cameras": cameras,
+        "doubts": rules.doubts,
     }
     told.add("why", trace, trace)
     is_broken = broken(rules, seen.values[[place]], rules.exclusions)[0]

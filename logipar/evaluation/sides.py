@@ -25,12 +25,12 @@ class Side:
         return cls(moments, model.observe(moments).supplied)
 
     def measures(self, rules: RuleSet) -> Measures:
-        return measure(rules, *self._judged(rules))
+        return measure(rules, *self.judged(rules))
 
     def coverage(self, rules: RuleSet) -> dict[str, Coverage]:
-        return coverage(rules, *self._judged(rules))
+        return coverage(rules, *self.judged(rules))
 
-    def _judged(self, rules: RuleSet) -> tuple[np.ndarray, np.ndarray]:
+    def judged(self, rules: RuleSet) -> tuple[np.ndarray, np.ndarray]:
         return fact_values(rules, self.moments, self.supplied), self.moments.state_indices(rules.states)
 
 

@@ -19,6 +19,12 @@ def choose_device(name: str = "auto") -> torch.device:
     return torch.device(name)
 
 
+def quick_arithmetic() -> torch.autocast:
+    """bfloat16 on a CPU that has instructions for it, which halves a step. Elsewhere it would be far slower."""
+    has_it = hasattr(torch.cpu, "get_capabilities") and torch.cpu.get_capabilities().get("avx512_bf16")
+    return torch.autocast("cpu", enabled=bool(has_it))
+
+
 @contextmanager
 def seeded(seed: int, device: torch.device) -> Iterator[None]:
     """Seed torch for the block, and give the caller's random state back afterwards."""

@@ -11,11 +11,12 @@ from safetensors.torch import load_model, save
 from torch import Tensor
 
 from logipar.data.frames import Slots
+from logipar.data.readings import Readings
 from logipar.errors import InputError
 from logipar.nn.fusion import ViewFusion
 from logipar.nn.perception import Perception
 
-_PICTURES_AT_ONCE = 32
+_PICTURES_AT_ONCE = 16
 
 
 def as_images(pictures: np.ndarray, device: torch.device) -> Tensor:
@@ -24,24 +25,29 @@ def as_images(pictures: np.ndarray, device: torch.device) -> Tensor:
 
 
 @torch.no_grad()
-def perceive(
-    perception: Perception, pictures: Iterable[tuple[Slots, np.ndarray]], moments: int, views: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """(moment, fact) confidences, NaN where no view is present, and (moment, view, fact) attributions."""
+def perceive(perception: Perception, pictures: Iterable[tuple[Slots, np.ndarray]], changed: np.ndarray) -> Readings:
+    """`changed` is the motion meter's (moment, view) array, which is full once the pictures have been read."""
     device = next(perception.eval().parameters()).device
-    outputs = torch.zeros(2, moments, views, len(perception.facts))
-    present = torch.zeros(moments, views, dtype=torch.bool)
+    outputs = torch.zeros(2, *changed.shape, len(perception.facts))
+    present = torch.zeros(changed.shape, dtype=torch.bool)
     for batch in _batches(iter(pictures)):
         images = as_images(np.stack([picture for _, picture in batch]), device)
         percepts = torch.stack(perception(images[:, None]))[:, :, 0].cpu()
-        moment, view, source = torch.tensor(
-            [(*slot, index) for index, (slots, _) in enumerate(batch) for slot in slots]
-        ).T
+        places = [(*slot, index) for index, (slots, _) in enumerate(batch) for slot in slots]
+        moment, view, source = torch.tensor(places).T
         outputs[:, moment, view], present[moment, view] = percepts[:, source], True
     if not outputs.isfinite().all():
         raise InputError("Perception gives values that are not numbers. Train again, with a lower --learning-rate.")
     fused = ViewFusion()(*outputs.double(), present)
-    return fused.confidence.masked_fill(~fused.seen[:, None], torch.nan).numpy(), fused.attribution.numpy()
+    reliability = outputs[1].sigmoid().masked_fill(~present[..., None], torch.nan)
+    return Readings(fused.logit.numpy(), reliability.numpy(), fused.attribution.numpy(), changed)
+
+
+@torch.no_grad()
+def attention_maps(perception: Perception, picture: np.ndarray) -> np.ndarray:
+    """(fact, row, column): where in a (height, width, 3) picture each fact looked."""
+    device = next(perception.eval().parameters()).device
+    return perception.attention(as_images(picture[None].copy(), device))[0].cpu().numpy()
 
 
 def save_weights(perception: Perception, path: Path) -> None:

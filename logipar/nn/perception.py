@@ -48,10 +48,22 @@ class Perception(nn.Module):
             present = torch.ones(images.shape[:2], dtype=torch.bool, device=images.device)
         outputs = images.new_zeros(*present.shape, 2, len(self.facts))
         if present.any():
-            maps = self.heads(self.norm(self._features(_standardised(images[present]))))
-            attention, values = maps.unflatten(-1, (3, -1)).split([1, 2], dim=-2)
+            attention, values = self._maps(images[present]).split([1, 2], dim=-2)
             outputs[present] = (attention.softmax(dim=1) * values).sum(dim=1).to(outputs.dtype)
         return Percept(*outputs.unbind(-2))
+
+    def attention(self, images: Tensor) -> Tensor:
+        """(image, 3, height, width) to (image, fact, row, column): where each fact looks."""
+        attention = self._maps(images)[:, :, 0].softmax(dim=1)[:, getattr(self.backbone, "num_prefix_tokens", 0) :]
+        positions, aspect = attention.shape[1], images.shape[-2] / images.shape[-1]
+        divisors = [rows for rows in range(1, positions + 1) if positions % rows == 0]
+        return attention.mT.unflatten(-1, (min(divisors, key=lambda rows: abs(rows**2 / positions - aspect)), -1))
+
+    def _maps(self, images: Tensor) -> Tensor:
+        """(image, position, 3, fact): the attention, the logit and the reliability."""
+        features = self._features(_standardised(images))
+        with torch.autocast(images.device.type, enabled=False):
+            return self.heads(self.norm(features.to(self.heads.weight.dtype))).unflatten(-1, (3, -1))
 
     def _features(self, images: Tensor) -> Tensor:
         """(image, position, channel), whichever layout the backbone uses."""

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from logipar.errors import InputError, at, suggest
-from logipar.ruleset.parts import Fact, Literal, Rule, State
+from logipar.ruleset.parts import Fact, Literal, Rule, State, Tracking
 
 if TYPE_CHECKING:
     from logipar.ruleset.ruleset import RuleSet
@@ -18,10 +18,13 @@ _Part = TypeVar("_Part")
 
 def parse(text: str) -> dict[str, Any]:
     """RuleSet's arguments."""
-    tables = parse_toml(text, [*SECTIONS, "constraints"])
+    tables = parse_toml(text, [*SECTIONS, "constraints", "tracking"])
     if "format" not in tables:
         raise InputError(f"there is no format line. Put format = {FORMAT} at the top.")
     arguments: dict[str, Any] = {key: parse_section(tables, key, part) for key, part in SECTIONS.items()}
+    with at("[tracking]"):
+        _check_keys(tables.get("tracking", {}), [field.name for field in dataclasses.fields(Tracking)])
+        arguments["tracking"] = Tracking(**tables.get("tracking", {}))
     with at("[constraints]"):
         return arguments | _parse_constraints(tables.get("constraints", {}))
 
@@ -66,6 +69,9 @@ def unparse(rules: "RuleSet") -> dict[str, Any]:
         "at_most_one": [list(group) for group in rules.at_most_one],
         "implies": [[str(literal) for literal in pair] for pair in rules.implies],
     }
+    tracking = vars(rules.tracking) | {"unlikely": [list(pair) for pair in rules.tracking.unlikely]}
+    if any(tracking.values()):
+        tables["tracking"] = {key: value for key, value in tracking.items() if value}
     return tables | {"constraints": {key: groups for key, groups in constraints.items() if groups}}
 
 

@@ -1,6 +1,6 @@
 """What a rule set is made of. Each field is the key of the same name in rules.toml."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from numbers import Real
 from typing import NamedTuple
@@ -65,6 +65,7 @@ class Fact:
     held: str | None = None
     seconds: float | None = None
     fixed: bool = False
+    doubt: str | None = None
 
     def __post_init__(self) -> None:
         check_name(self.name)
@@ -76,6 +77,8 @@ class Fact:
             object.__setattr__(self, "seconds", _number("seconds", self.seconds, 0.0))
         if not isinstance(self.equals, str | bool | None):
             object.__setattr__(self, "equals", _number("equals", self.equals, -1e308, 1e308))
+        if self.doubt not in (None, "ungrounded", "drifted"):
+            raise InputError(f'`doubt` is {self.doubt!r}. Write "ungrounded" or "drifted", or remove it.')
         self._check_definition()
 
     def _check_definition(self) -> None:
@@ -119,6 +122,27 @@ class Rule:
         for fact in facts:
             if facts.count(fact) > 1:
                 raise InputError(f"`when` names {fact!r} twice. Keep one of them.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tracking:
+    """Seconds that a new state must last, or more if the change is `unlikely`; and that an alarm outlasts its state."""
+
+    delay: float = 0.0
+    unlikely: Sequence[tuple[str, str]] = ()
+    unlikely_delay: float = 0.0
+    release: float = 0.0
+
+    def __post_init__(self) -> None:
+        for key in ("delay", "unlikely_delay", "release"):
+            object.__setattr__(self, key, _number(key, getattr(self, key), 0.0, 1e9))
+        is_list = isinstance(self.unlikely, list | tuple)
+        if not is_list or not all(isinstance(pair, list | tuple) and len(pair) == 2 for pair in self.unlikely):
+            raise InputError(f'`unlikely` is {self.unlikely!r}. Write pairs of states, as in [["lying", "walking"]].')
+        object.__setattr__(self, "unlikely", tuple(map(tuple, self.unlikely)))
+
+    def wait(self, old: str, new: str) -> float:
+        return max(self.delay, self.unlikely_delay) if (old, new) in self.unlikely else self.delay
 
 
 def parse_body(when: object) -> tuple[Literal, ...]:

@@ -17,8 +17,7 @@ _COMMENT_AT_END = re.compile(r"(^[ \t]*#.*\n)+\Z", re.MULTILINE)
 def rewrite(source: str, tables: dict[str, Any]) -> str:
     wanted: dict[_Place, Any] = {("format",): tables["format"]}
     wanted |= {(section, name): entry for section in SECTIONS for name, entry in tables[section].items()}
-    if tables["constraints"]:
-        wanted["constraints",] = tables["constraints"]
+    wanted |= {(key,): tables[key] for key in ("constraints", "tracking") if tables.get(key)}
     found: dict[_Place, tuple[str, Item]] = {}
     lead = ""
     for piece in _pieces(tomlkit.parse(source.rstrip("\n") + "\n")):

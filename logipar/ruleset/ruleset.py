@@ -16,7 +16,7 @@ from logipar.files import read_text, write_text
 from logipar.ruleset import document, inputs, posterior
 from logipar.ruleset.columns import column_truths
 from logipar.ruleset.constraints import Exclusion, all_exclusions
-from logipar.ruleset.parts import Fact, Literal, Rule, State
+from logipar.ruleset.parts import Fact, Literal, Rule, State, Tracking
 from logipar.ruleset.validation import check_references
 from logipar.ruleset.words import describe_rules
 
@@ -32,6 +32,7 @@ class RuleSet:
     rules: Sequence[Rule] = ()
     at_most_one: Sequence[Sequence[str]] = ()
     implies: Sequence[tuple[Literal, Literal]] = ()
+    tracking: Tracking = field(default_factory=Tracking)
     source: str = field(default="", compare=False, repr=False)  # the text it came from, for its comments
 
     def __post_init__(self) -> None:
@@ -110,6 +111,12 @@ class RuleSet:
     @cached_property
     def used_facts(self) -> frozenset[str]:
         return frozenset(literal.fact for rule in self.rules for literal in rule.when)
+
+    @cached_property
+    def doubts(self) -> dict[str, str]:
+        """Each fact that may not mean what its name says, and why. A window shares its fact's doubt."""
+        own = {fact.name: fact.doubt for fact in self.facts}
+        return {fact.name: doubt for fact in self.facts if (doubt := fact.doubt or own.get(fact.watches or ""))}
 
     @cached_property
     def columns(self) -> dict[str, list[Fact]]:

@@ -26,6 +26,8 @@ def check_references(rules: "RuleSet") -> None:
         with at(f"[rules.{rule.name}]"):
             require_declared("fact", [literal.fact for literal in rule.when], rules.fact_names)
             require_declared("state", rule.weights, rules.state_names)
+    with at("[tracking]"):
+        require_declared("state", [name for pair in rules.tracking.unlikely for name in pair], rules.state_names)
     with at("[constraints]"):
         for group in [*rules.at_most_one, *([literal.fact for literal in pair] for pair in rules.implies)]:
             require_declared("fact", group, rules.fact_names)

@@ -19,6 +19,41 @@ def cell_text(value: object) -> str:
 
 
 def describe_literal(rules: "RuleSet", literal: Literal) -> str:
+    doubt = rules.doubts.get(literal.fact)
+    return _plain_words(rules, literal) + (f" [{doubt}]" if doubt else "")
+
+
+def describe_doubts(rules: "RuleSet") -> list[str]:
+    """A sentence for each kind of doubt about the facts that the rules use."""
+    reasons = {
+        "ungrounded": "No labels tied {} to a meaning.",
+        "drifted": "The cameras' {} did not match the labels of that name.",
+    }
+    doubted = {
+        doubt: [name for name, its in rules.doubts.items() if its == doubt and name in rules.used_facts]
+        for doubt in reasons
+    }
+    return [f"[{doubt}] {reasons[doubt].format(', '.join(names))}" for doubt, names in doubted.items() if names]
+
+
+def describe_tracking(rules: "RuleSet") -> list[str]:
+    tracking, lines = rules.tracking, []
+    if tracking.delay:
+        lines.append(f"The tracked state follows a new state after {tracking.delay:g} s.")
+    if tracking.unlikely and tracking.unlikely_delay > tracking.delay:
+        changes = ", ".join(f"{old} to {new}" for old, new in tracking.unlikely)
+        lines.append(f"These changes are unlikely, and take {tracking.unlikely_delay:g} s: {changes}.")
+    waits = [
+        tracking.wait(old.name, new.name) for old in rules.states if not old.alarm for new in rules.states if new.alarm
+    ]
+    if len(waits) > 0 and max(*waits, tracking.release) > 0:
+        lines.append(
+            f"An alarm is delayed by at most {max(waits):g} s, and outlasts its state by {tracking.release:g} s."
+        )
+    return lines
+
+
+def _plain_words(rules: "RuleSet", literal: Literal) -> str:
     fact = rules.facts[rules.fact_index[literal.fact]]
     if fact.says:
         words = printable(fact.says)
@@ -26,7 +61,7 @@ def describe_literal(rules: "RuleSet", literal: Literal) -> str:
         return _describe_column_test(fact, literal.negated)
     elif fact.watches is not None:
         span = "at some time in" if fact.recently else "throughout"
-        words = f"{describe_literal(rules, Literal(fact.watches))} {span} the last {fact.seconds:g} s"
+        words = f"{_plain_words(rules, Literal(fact.watches))} {span} the last {fact.seconds:g} s"
     else:
         words = fact.name
     if not literal.negated:
@@ -61,7 +96,8 @@ def describe_rules(rules: "RuleSet", remarks: Mapping[str, str] | None = None) -
         lines += ["", "There are no rules."]
     constraints = [f"At most one of: {', '.join(group)}." for group in rules.at_most_one]
     constraints += [f"{premise} implies {consequence}." for premise, consequence in rules.implies]
-    return "\n".join([*lines, "", *constraints] if constraints else lines)
+    notes = [*constraints, *describe_tracking(rules), *describe_doubts(rules)]
+    return "\n".join([*lines, "", *notes] if notes else lines)
 
 
 def signed(number: float) -> str:

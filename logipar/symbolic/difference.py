@@ -140,5 +140,6 @@ def _declaration_changes(old: RuleSet, new: RuleSet) -> Iterator[str]:
                 yield f"{kind} {name}: {key} goes from {' to '.join(values)}"
     if old.state_names != new.state_names and set(old.state_names) == set(new.state_names):
         yield "the states are in another order, which decides ties"
-    if before["constraints"] != after["constraints"]:
-        yield f"the constraints go from {before['constraints'] or 'none'} to {after['constraints'] or 'none'}"
+    for section in ("constraints", "tracking"):
+        if before.get(section) != after.get(section):
+            yield f"[{section}] goes from {before.get(section) or 'nothing'} to {after.get(section) or 'nothing'}"

@@ -18,6 +18,7 @@ def compile_problog(rules: RuleSet) -> str:
     tables += [f"fact_prior({fact.name}, {number(fact.prior)})." for fact in used if fact.column is None] or [
         "fact_prior(_, _) :- fail."
     ]
+    tables += [f"fact_doubt({name}, {doubt})." for name, doubt in rules.doubts.items()]
     return Template(_TEMPLATE.read_text(encoding="ascii")).substitute(
         fingerprint=rules.fingerprint,
         example="".join(f"\n%     observed({fact.name}, 0.9)." for fact in used),

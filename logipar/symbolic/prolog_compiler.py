@@ -23,11 +23,16 @@ TABLES = [
     "fact_prior/2",
     "fact_fixed/1",
     "fact_column/3",
+    "fact_window/4",
+    "fact_doubt/2",
+    "state_alarm/1",
+    "tracking/3",
+    "unlikely/2",
     "column_values/2",
     "excludes/2",
     "literal_words/2",
 ]
-_REASONER = ("reasoner.pl", "explanation.pl", "search.pl", "records.pl", "unfolding.pl")
+_REASONER = ("reasoner.pl", "explanation.pl", "search.pl", "records.pl", "time.pl", "unfolding.pl")
 _TAKEN_MODULES = re.compile("user|system|prolog|aggregate|apply|error|lists|pairs|prolog_code|dcg_basics")
 # Before a minus sign, SWI-Prolog would read these as operators.
 _OPERATORS = re.compile(
@@ -102,6 +107,13 @@ def _tables(rules: RuleSet) -> list[str]:
                 for name, its_facts in rules.columns.items()
             ),
         ),
+        _table(" Facts that look back so many seconds at another.", (_window(fact) for fact in facts if fact.watches)),
+        _table(
+            " Facts that may not mean what their names say.",
+            (f"fact_doubt({name}, {doubt})" for name, doubt in rules.doubts.items()),
+        ),
+        _table(" The states that call for help.", (f"state_alarm({state.name})" for state in states if state.alarm)),
+        _table(" For track/2, in seconds: the delay, that of an unlikely change, and the release.", _tracking(rules)),
         _table(
             " The constraints: literals that cannot both be true.",
             (f"excludes({literal(a)}, {literal(b)})" for a, b in rules.exclusions),
@@ -126,6 +138,17 @@ def _rule_clauses(rules: RuleSet) -> Iterable[str]:
         for state in rules.state_names:
             if state in rule.weights:
                 yield f"rule_weight({rule.name}, {state}, {number(rule.weights[state])})"
+
+
+def _window(fact: Fact) -> str:
+    kind = "recently" if fact.recently else "held"
+    return f"fact_window({fact.name}, {kind}, {fact.watches}, {number(fact.seconds or 0)})"
+
+
+def _tracking(rules: RuleSet) -> Iterable[str]:
+    settings = rules.tracking
+    yield f"tracking({number(settings.delay)}, {number(settings.unlikely_delay)}, {number(settings.release)})"
+    yield from (f"unlikely({old}, {new})" for old, new in settings.unlikely)
 
 
 def _words(rules: RuleSet, each: Literal) -> str:

@@ -46,7 +46,8 @@ def compile_latex(rules: RuleSet) -> str:
     def word(name: str) -> str:
         return r"\mathit{" + name.replace("_", r"\_") + "}"
 
-    names = {sympy.Symbol(name): word(name) for name in rules.fact_names}
+    marks = {name: rf"^{{\mathrm{{{doubt}}}}}" for name, doubt in rules.doubts.items()}
+    names = {sympy.Symbol(name): word(name) + marks.get(name, "") for name in rules.fact_names}
     lines = []
     for state, score in formulas(rules).items():
         terms = [sympy.latex(term, symbol_names=names, mul_symbol="dot") for term in score.as_ordered_terms()]

@@ -14,6 +14,8 @@ from logipar.ruleset.words import describe_literal
 from logipar.symbolic.sentences import Worded, label
 from logipar.text import printable
 
+_FAINT = 0.005  # in words, weaker rules share one line
+
 # For each fact, each camera's share in it.
 Cameras = Mapping[str, Mapping[str, float]]
 
@@ -26,6 +28,7 @@ class Evidence(Worded):
     truth: float
     unknown: bool
     camera: str | None
+    doubt: str | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,9 +79,11 @@ def why(rules: RuleSet, facts: Facts, *, cameras: Cameras | None = None) -> Trac
         f"The state is {label(rules, state)} (probability {probability:.2f}). "
         f"It leads {label(rules, runner_up)} by {margin:.2f}:"
     ]
-    for step in steps:
+    for step in (step for step in steps if step.strength >= _FAINT):
         lines.append(f"  {step.share + 0.0:+.2f}  rule {step.rule}, at strength {step.strength:.2f}")
         lines += [f"           {evidence}" for evidence in step.literals]
+    if faint := [step.share for step in steps if step.strength < _FAINT]:
+        lines.append(f"  {round(sum(faint), 2) + 0.0:+.2f}  the rules that are all but off")
     return Trace(
         state=rules.state_names[state],
         probability=probability,
@@ -118,4 +123,11 @@ def _evidence(rules: RuleSet, scene: np.ndarray, literal: Literal, cameras: Came
         text += " (unknown, so its prior)"
     elif camera is not None:
         text += f" ({shares[camera]:.0%} from camera {printable(camera)})"
-    return Evidence(literal=str(literal), truth=truth, unknown=unknown, camera=camera, text=text)
+    return Evidence(
+        literal=str(literal),
+        truth=truth,
+        unknown=unknown,
+        camera=camera,
+        doubt=rules.doubts.get(literal.fact),
+        text=text,
+    )

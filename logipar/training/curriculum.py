@@ -1,29 +1,42 @@
 """Training with cameras: facts first, then end to end, then discrete rules, then perception under those rules."""
 
 import math
-from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import torch
 
+from logipar.data import motion
 from logipar.data.frames import FrameStore
-from logipar.data.moments import Moments
+from logipar.data.readings import Calibration, Readings
+from logipar.data.splits import groups_of, held_out
 from logipar.errors import InputError
 from logipar.nn import Perception, RuleLayer
 from logipar.nn.device import choose_device, seeded
-from logipar.ruleset import Rule, RuleSet
 from logipar.training import paper
-from logipar.training.perception_trainer import Lessons, PerceptionTrainer, Schedule
+from logipar.training.calibrate import fact_calibration
+from logipar.training.course import Course, Learned, Supplied
+from logipar.training.perception_trainer import Lessons, PerceptionTrainer, Stage
 from logipar.training.proposals import telling_rules
 from logipar.training.settings import CameraSettings, RuleSettings
 
 CPU_BACKBONE = "resnet18.a1_in1k"
 _FROZEN_SHARE = 0.015  # of the weights: in a ResNet-18, the stem and the first stage
+_CALIBRATION_SHARE = 0.15
+_MOMENTS_FOR_FIRST_RULES = 1500
+_SUBJECTS_TO_SPARE_SOME = 10
+_WARM_UP_UNTIL, _END_TO_END_UNTIL = 0.3, 0.55  # shares of the steps
 
-# From each perceived fact's confidences, and bodies worth a try, to discrete rules.
-Learn = Callable[[dict[str, np.ndarray], Sequence[Rule]], RuleSet]
+
+class Sight(NamedTuple):
+    perception: Perception
+    calibration: Calibration
+    learned: Learned
+    supplied: Supplied
+    unseen: np.ndarray  # (moment,) those of the calibration subjects
+    as_unseen: Supplied  # `supplied`, with those moments as they were read before perception had met them
 
 
 def resolved(cameras: CameraSettings, settings: RuleSettings, moments: int) -> CameraSettings:
@@ -42,55 +55,100 @@ def resolved(cameras: CameraSettings, settings: RuleSettings, moments: int) -> C
     )
 
 
-def train_with_cameras(
-    start: RuleSet,
-    moments: Moments,
-    state: np.ndarray,
-    truth: np.ndarray,
-    learn: Learn,
-    settings: RuleSettings,
-    cameras: CameraSettings,
-) -> tuple[Perception, RuleSet, dict[str, np.ndarray]]:
-    """Perception, the rules, and the perceived facts of these moments. `cameras` must be resolved."""
-    assert cameras.backbone and cameras.steps and cameras.batch_size and cameras.learning_rate
-    device, as_published = choose_device(settings.device), settings.preset == "paper"
-    names = [fact.name for fact in start.facts if fact.supplied]
-    schedule = Schedule(
-        steps=cameras.steps,
-        batch_size=cameras.batch_size,
-        learning_rate=cameras.learning_rate,
-        mirror=cameras.mirror,
-        as_published=as_published,
-    )
+def train_with_cameras(course: Course, settings: RuleSettings, cameras: CameraSettings, *, with_motion: bool) -> Sight:
+    """`cameras` must be resolved."""
+    assert cameras.backbone and cameras.batch_size
+    start, moments, device = course.start, course.moments, choose_device(settings.device)
+    names = [
+        fact.name for fact in start.facts if fact.supplied and not (with_motion and fact.name == motion.MOVING.name)
+    ]
+    as_published = settings.preset == "paper"
     with seeded(settings.seed, device), torch.enable_grad():
         perception = Perception(names, backbone=cameras.backbone, pretrained=cameras.pretrained, size=cameras.size)
         if cameras.pretrained and not as_published:
-            _freeze_first_layers(perception)
+            freeze_first_layers(perception)
         with closing(FrameStore(moments, list(moments.views), perception.size)) as frames:
-            if not frames.present[state >= 0].any():
+            if not frames.present[course.state >= 0].any():
                 raise InputError(f"{moments.table.name}: no labelled training row has a picture. Fill in the views.")
-            lessons = Lessons(frames, state, truth, [start.fact_index[name] for name in names])
-            trainer = PerceptionTrainer(perception, lessons, schedule, device)
-
-            def perceived() -> dict[str, np.ndarray]:
-                return dict(zip(names, trainer.confidences(np.arange(len(moments))).T, strict=True))
-
+            usual = motion.usual_shares(frames.changed) if with_motion else []
+            measured = {motion.MOVING.name: motion.moving(frames.changed, usual)} if with_motion else {}
+            lessons = Lessons(frames, course.state, course.truth(measured), [start.fact_index[name] for name in names])
+            trainer = PerceptionTrainer(
+                perception,
+                lessons,
+                device,
+                batch_size=cameras.batch_size,
+                mirror=cameras.mirror,
+                as_published=as_published,
+            )
             if as_published:
-                gated = paper.new_layer(start, settings).to(device)
-                trainer.train("Training as published", until=1.0, layer=gated)
-                return perception, paper.extracted(gated, start), perceived()
-            if not np.isnan(truth[:, lessons.perceived]).all():
-                trainer.train("Warming up perception", until=0.4)
-            layer = RuleLayer(start.fact_names, start.state_names, slots=min(4, settings.max_literals)).to(device)
-            trainer.train("Training end to end", until=0.75, layer=layer)
-            rules = learn(perceived(), telling_rules(layer))
-            fixed = RuleLayer.from_rules(rules).to(device).requires_grad_(False)
-            trainer.train("Tuning perception under the rules", until=1.0, layer=fixed)
-            facts = perceived()
-            return perception, learn(facts, rules.rules), facts
+                return _as_published(course, trainer, settings, cameras)
+            return _in_stages(course, trainer, settings, cameras, usual)
 
 
-def _freeze_first_layers(perception: Perception) -> None:
+def _in_stages(
+    course: Course, trainer: PerceptionTrainer, settings: RuleSettings, cameras: CameraSettings, usual: list[float]
+) -> Sight:
+    assert cameras.steps and cameras.learning_rate
+    start, lessons, names = course.start, trainer.lessons, trainer.perception.facts
+    steps, rate = cameras.steps, cameras.learning_rate
+    truth, everything, groups = (
+        lessons.truth[:, lessons.perceived],
+        np.ones(len(course.state), bool),
+        groups_of(course.moments),
+    )
+    unseen = held_out(
+        replace(course.moments, split=np.full(len(everything), "")), groups, _CALIBRATION_SHARE, settings.seed
+    )
+
+    subjects = len(set(groups.number[unseen]))
+    # With few subjects none can be spared for good: calibration comes early, and a second course takes in all.
+    is_spared = len(set(groups.number)) >= _SUBJECTS_TO_SPARE_SOME
+
+    def stage(task: str, begin: float, end: float, layer: RuleLayer | None = None) -> Stage:
+        span, count = 1.0 if is_spared else _END_TO_END_UNTIL, round((end - begin) * steps)
+        return Stage(
+            task=task, steps=count, rates=(begin / span, end / span), learning_rate=rate, among=~unseen, layer=layer
+        )
+
+    def calibrated(readings: Readings) -> Calibration:
+        found = fact_calibration(Readings(*(part[unseen] for part in readings)), truth[unseen], subjects)
+        return replace(found, usual_motion=usual)
+
+    warm_up = 0.0 if np.isnan(truth[~unseen]).all() else _WARM_UP_UNTIL
+    trainer.train(stage("Warming up perception", 0.0, warm_up))
+    layer = RuleLayer(start.fact_names, start.state_names, slots=min(4, settings.max_literals)).to(trainer.device)
+    trainer.train(stage("Training end to end", warm_up, _END_TO_END_UNTIL, layer))
+
+    sample = unseen | (np.arange(len(unseen)) % math.ceil(len(unseen) / _MOMENTS_FOR_FIRST_RULES) == 0)
+    first = trainer.readings(sample)
+    calibration = calibrated(first)
+    early = calibration.facts(names, first)
+    rules = course.learn(early, telling_rules(layer), among=sample).rules
+
+    fixed = RuleLayer.from_rules(rules).to(trainer.device).requires_grad_(False)
+    last = stage("Tuning perception under the rules", _END_TO_END_UNTIL, 1.0, fixed)
+    trainer.train(last if is_spared else replace(last, rates=(0, 1), learning_rate=0.6 * rate, among=everything))
+    final = trainer.readings(everything)
+    calibration = calibrated(final) if is_spared else calibration
+    supplied = calibration.facts(names, final)
+    as_unseen = {name: np.where(unseen & (not is_spared), early[name], values) for name, values in supplied.items()}
+    return Sight(trainer.perception, calibration, course.learn(supplied, rules.rules), supplied, unseen, as_unseen)
+
+
+def _as_published(course: Course, trainer: PerceptionTrainer, settings: RuleSettings, cameras: CameraSettings) -> Sight:
+    assert cameras.steps and cameras.learning_rate
+    layer, everything = paper.new_layer(course.start, settings).to(trainer.device), np.ones(len(course.state), bool)
+    task, rate = "Training as published", cameras.learning_rate
+    trainer.train(
+        Stage(task=task, steps=cameras.steps, rates=(0, 1), learning_rate=rate, among=everything, layer=layer)
+    )
+    supplied = Calibration().facts(trainer.perception.facts, trainer.readings(everything))
+    learned = Learned(paper.extracted(layer, course.start), course.start, course.examples(supplied))
+    return Sight(trainer.perception, Calibration(), learned, supplied, ~everything, supplied)
+
+
+def freeze_first_layers(perception: Perception) -> None:
     """Edges and textures carry over to new rooms as they are, and a step without their gradients costs less."""
     parameters = list(perception.backbone.parameters())
     room = _FROZEN_SHARE * sum(parameter.numel() for parameter in parameters)

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
+from logipar.data.fact_values import needed_facts
 from logipar.data.labels import find_state
 from logipar.progress import log
 from logipar.ruleset import Fact, RuleSet, State
@@ -44,4 +45,5 @@ def finished(rules: RuleSet, start: RuleSet, keep: Collection[str]) -> RuleSet:
 
 
 def trimmed(rules: RuleSet, keep: Collection[str]) -> RuleSet:
-    return replace(rules, facts=[fact for fact in rules.facts if fact.name in keep or fact.name in rules.used_facts])
+    needed = {*keep, *needed_facts(rules)}
+    return replace(rules, facts=[fact for fact in rules.facts if fact.name in needed])

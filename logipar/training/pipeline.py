@@ -2,30 +2,35 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
-from logipar.data.column_facts import candidate_facts, column_values, require_numbers
-from logipar.data.fact_values import fact_values
+from logipar.data.combinations import combinations
+from logipar.data.fact_values import fact_values, timelines
 from logipar.data.frames import footage_problems
 from logipar.data.labels import find_state
 from logipar.data.moments import Moments, raise_problems
+from logipar.data.motion import MOVING
 from logipar.data.splits import Groups, group_names, groups_of, held_out
 from logipar.errors import InputError, suggest
 from logipar.manifest import Manifest
 from logipar.model import Model
 from logipar.progress import log
-from logipar.ruleset import Fact, Rule, RuleSet
+from logipar.ruleset import Fact, RuleSet, Tracking
+from logipar.ruleset.posterior import winners
 from logipar.symbolic.properties import Property
 from logipar.training import curriculum
-from logipar.training.declarations import finished, states_for, trimmed, unlike
+from logipar.training.calibrate import scaled, state_scale
+from logipar.training.course import Course, Learned, Supplied
+from logipar.training.declarations import finished, states_for, trimmed
 from logipar.training.enforce import enforced, require_consistent
-from logipar.training.learner import learn_rules
-from logipar.training.paper import learn_as_published
-from logipar.training.problem import Examples, weighted_counts
+from logipar.training.grounding import with_doubts
 from logipar.training.settings import CameraSettings, ClassWeight, RuleSettings
+from logipar.training.timing import best_tracking
 
 _NAMELESS_FACTS = 8
+_MOST_COMBINATIONS = 10_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +42,8 @@ class Request:
     class_weight: ClassWeight = None
     holdout: float = 0.25
     properties: Sequence[Property] = ()
+    use_time: bool = True
+    windows: Sequence[float] | None = None  # their lengths; None leaves them to the table
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,108 +51,84 @@ class Trained:
     model: Model
     groups: Groups
     held_out: np.ndarray  # (moment,)
-    start: RuleSet  # with every candidate fact
-    examples: Examples  # the labelled training moments, over `start`'s facts
-    unconstrained: RuleSet  # the rules before any property was enforced
-    supplied: Mapping[str, np.ndarray]  # each supplied fact at each training moment
-
-    def examples_for(self, rules: RuleSet) -> Examples:
-        return _narrowed(self.examples, self.start, rules)
+    learned: Learned
+    supplied: Supplied  # at the training moments
+    unconstrained: RuleSet | None  # the rules as they were, if properties changed them
 
 
 def train(moments: Moments, request: Request) -> Trained:
-    groups = groups_of(moments)
-    declared = _declared(moments, request)
-    held = held_out(moments, groups, request.holdout, request.rules.seed)
-    course = _Course(moments.take(~held), groups.number[~held] if groups.unit != "row" else None, declared, request)
-    start, perception, cameras = course.start, None, None
-    _check_columns(moments.take(held), start)
-    require_consistent(start, request.properties)
+    groups, settings = groups_of(moments), request.rules
+    held = held_out(moments, groups, request.holdout, settings.seed)
+    training, use_time = moments.take(~held), request.use_time and settings.preset != "paper"
+    is_timed = use_time and any(len(timeline) > 1 for timeline in timelines(training))
+    with_motion = is_timed and bool(moments.views) and MOVING.name not in moments.facts
+    declared = _declared(moments, training, request, with_motion)
+    # Footage is mostly of nothing happening, so by default its rare states count for more.
+    class_weight = request.class_weight or ("sqrt" if moments.views and settings.preset != "paper" else None)
+    course = Course(training, groups.number[~held] if groups.unit != "row" else None, declared, settings, class_weight)
+    _check_columns(moments.take(held), course.start)
+    require_consistent(course.start, request.properties)
+
+    manifest, sight = _manifest(moments, held, groups.unit, request, class_weight), None
     if moments.views:
         raise_problems(footage_problems(moments.take(held)))
-        cameras = curriculum.resolved(request.cameras, request.rules, len(course.moments))
-        truth = course.values(course.labelled_facts).astype(np.float32)
-        perception, rules, supplied = curriculum.train_with_cameras(
-            start, course.moments, course.state, truth, course.learn, request.rules, cameras
-        )
-    else:
-        supplied = course.moments.facts
-        rules = course.learn(supplied)
+        cameras = curriculum.resolved(request.cameras, settings, len(training))
+        sight = curriculum.train_with_cameras(course, settings, cameras, with_motion=with_motion)
+    supplied = sight.supplied if sight else training.facts
+    learned = sight.learned if sight else course.learn(supplied)
+    if is_timed:
+        learned = course.with_windows(learned, supplied, request.windows)
+
     keep = {*declared.fact_names, *(fact for claim in request.properties for fact, _ in claim.premises)}
-    examples, unconstrained = course.examples(supplied), trimmed(rules, keep)
-    rules = enforced(unconstrained, _narrowed(examples, start, unconstrained), request.rules, request.properties)
-    rules = finished(rules, start, keep)
-    manifest = Manifest(
+    if with_motion and not (request.given and MOVING.name in request.given.fact_names):
+        keep -= {MOVING.name} - {fact for claim in request.properties for fact, _ in claim.premises}
+    free = trimmed(learned.rules, keep)
+    if sight:
+        values = fact_values(free, training, sight.as_unseen)
+        scale = state_scale(free, values[sight.unseen], course.counts[sight.unseen])
+        free = with_doubts(scaled(free, scale), sight.perception.facts, training.facts, sight.as_unseen, sight.unseen)
+        manifest = replace(
+            manifest,
+            perception={"backbone": cameras.backbone, "facts": list(sight.perception.facts)},
+            preprocessing={"size": list(sight.perception.size)},
+            calibration=asdict(replace(sight.calibration, state_scale=scale)),
+            settings=manifest.settings | {"cameras": asdict(cameras)},
+        )
+    bound = enforced(free, learned.examples_for(free), settings, request.properties)
+    rules = finished(bound, course.start, keep)
+    if is_timed and rules.tracking == Tracking():
+        answers = winners(rules, fact_values(rules, training, sight.as_unseen if sight else supplied))
+        rules = replace(rules, tracking=best_tracking(rules, training.time, answers, course.state, timelines(training)))
+    model = Model(rules, manifest, sight.perception if sight else None)
+    return Trained(model, groups, held, learned, supplied, None if bound is free else free)
+
+
+def _manifest(moments: Moments, held: np.ndarray, unit: str, request: Request, class_weight: ClassWeight) -> Manifest:
+    training = moments.take(~held)
+    split: dict[str, Any] = {
+        "unit": unit,
+        "trained": group_names(training, unit),
+        "held_out": group_names(moments.take(held), unit),
+    }
+    named = [name for name, truth in training.facts.items() if not np.isnan(truth).all()]
+    if 0 < len(seen := set(combinations(training, named).tolist()) - {""}) <= _MOST_COMBINATIONS:
+        split |= {"facts": named, "combinations": " ".join(sorted(seen))}
+    return Manifest(
         views=list(moments.views),
-        perception={"backbone": cameras.backbone, "facts": list(perception.facts)} if cameras and perception else {},
-        preprocessing={"size": list(perception.size)} if perception else {},
         reading={"label": moments.label_column, "features": moments.features, "fps": moments.fps},
-        split={
-            "unit": groups.unit,
-            "trained": group_names(course.moments, groups.unit),
-            "held_out": group_names(moments.take(held), groups.unit),
-        },
+        split=split,
         settings={
             "rules": asdict(request.rules),
-            "cameras": cameras and asdict(cameras),
-            "class_weight": request.class_weight,
+            "class_weight": class_weight,
             "holdout": request.holdout,
+            "time": request.use_time,
+            "windows": request.windows,
         },
         seed=request.rules.seed,
     )
-    return Trained(Model(rules, manifest, perception), groups, held, start, examples, unconstrained, supplied)
 
 
-def _narrowed(examples: Examples, start: RuleSet, rules: RuleSet) -> Examples:
-    return replace(examples, confidence=examples.confidence[:, [start.fact_index[name] for name in rules.fact_names]])
-
-
-class _Course:
-    """The training moments, with all the facts that rules may use."""
-
-    def __init__(self, moments: Moments, groups: np.ndarray | None, declared: RuleSet, request: Request) -> None:
-        self.moments, self._groups, self._settings = moments, groups, request.rules
-        self.state = moments.state_indices(declared.states)
-        if len(set(self.state.tolist()) - {-1}) < 2:
-            raise InputError(f"{moments.table.name}: the training rows have fewer than two labels. Check `split`.")
-        counts = np.eye(len(declared.states))[self.state] * (self.state >= 0)[:, None]
-        labels = [state.label for state in declared.states]
-        self._counts = weighted_counts(counts, labels, request.class_weight)
-        columns = {name: moments.column(name) for name in moments.features}
-        with moments.placing_errors():
-            for column in columns.values():
-                require_numbers(column)
-            found = candidate_facts(list(columns.values()), self._counts, declared.fact_names)
-            candidates = unlike(found, declared.facts)
-            self._column_truth = column_values(candidates, columns, len(moments))
-        given = request.given.fact_names if request.given else ()
-        facts = [fact if fact.name in given else _with_prior(fact, moments.facts) for fact in declared.facts]
-        self._declared = replace(declared, facts=facts)
-        self.start = replace(declared, facts=[*facts, *candidates])
-
-    @property
-    def labelled_facts(self) -> dict[str, np.ndarray]:
-        return dict.fromkeys(self._declared.fact_names, np.full(len(self.moments), np.nan)) | self.moments.facts
-
-    def values(self, supplied: Mapping[str, np.ndarray], *, fill: bool = False) -> np.ndarray:
-        """(moment, fact). Column facts alone stay one byte each: a large table has very many."""
-        if not self._declared.facts:
-            return self._column_truth
-        values = fact_values(self._declared, self.moments, supplied)
-        values = np.where(np.isnan(values), self._declared.priors, values) if fill else values
-        return np.hstack([values.astype(bool if np.isin(values, (0, 1)).all() else np.float32), self._column_truth])
-
-    def examples(self, supplied: Mapping[str, np.ndarray]) -> Examples:
-        return Examples(self.values(supplied, fill=True), self._counts, self._groups).rows(self.state >= 0)
-
-    def learn(self, supplied: Mapping[str, np.ndarray], hints: Sequence[Rule] = ()) -> RuleSet:
-        log.info("Searching for rules")
-        if self._settings.preset == "paper":
-            return learn_as_published(self.start, self.examples(supplied), self._settings)
-        return learn_rules(self.start, self.examples(supplied), self._settings, hints)
-
-
-def _declared(moments: Moments, request: Request) -> RuleSet:
+def _declared(moments: Moments, training: Moments, request: Request, with_motion: bool) -> RuleSet:
     """The given rules, with the table's further states and supplied facts."""
     given, labels = request.given, sorted(set(moments.label) - {""})
     if moments.label_column is None:
@@ -166,19 +149,21 @@ def _declared(moments: Moments, request: Request) -> RuleSet:
     facts = list(given.facts if given else ())
     known = {fact.name for fact in facts}
     facts += [
-        Fact(name, says=None if spelling.casefold() == name else spelling)
+        _with_prior(Fact(name, says=None if spelling.casefold() == name else spelling), training.facts)
         for name, spelling in moments.spellings.items()
         if name not in known
     ]
-    if moments.views and not any(fact.supplied for fact in facts):
+    perceived = [fact for fact in facts if fact.supplied and not (with_motion and fact.name == MOVING.name)]
+    if moments.views and not perceived:
         log.warning(
             "The table has no fact: columns, so the cameras' facts are nameless and mean nothing by themselves."
         )
         facts += [Fact(f"learned_{number + 1}") for number in range(_NAMELESS_FACTS)]
     elif moments.views:
-        for fact in facts:
-            if fact.supplied and np.isnan(moments.facts.get(fact.name, np.nan)).all():
+        for fact in perceived:
+            if np.isnan(moments.facts.get(fact.name, np.nan)).all():
                 log.warning("No row labels the fact %s, so what the cameras learn need not match its name.", fact.name)
+    facts += [MOVING] * (with_motion and MOVING.name not in known)
     return replace(given, states=states, facts=facts) if given else RuleSet(states=states, facts=facts)
 
 

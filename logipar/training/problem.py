@@ -34,10 +34,10 @@ class Examples:
 def weighted_counts(counts: np.ndarray, labels: list[str], class_weight: ClassWeight) -> np.ndarray:
     """(row, state) counts under class weights. Their sum stays the same, and with it what a rule must earn."""
     totals = counts.sum(axis=0)
-    if class_weight is None:
+    if class_weight is None or class_weight == "none":
         return counts
-    if class_weight == "balanced":
-        factors = 1 / np.maximum(totals, 1e-12)
+    if class_weight in ("balanced", "sqrt"):
+        factors = np.maximum(totals, 1e-12) ** (-1.0 if class_weight == "balanced" else -0.5)
     elif isinstance(class_weight, Mapping):
         for label, weight in class_weight.items():
             if label not in labels:
@@ -46,7 +46,9 @@ def weighted_counts(counts: np.ndarray, labels: list[str], class_weight: ClassWe
                 raise InputError(f"The class weight of {label!r} is {weight}. Give a number, 0 or more.")
         factors = np.array([class_weight.get(label, 1.0) for label in labels])
     else:
-        raise InputError(f"class_weight is {class_weight!r}. Give 'balanced', or a weight for each label.")
+        raise InputError(
+            f"class_weight is {class_weight!r}. Give 'none', 'sqrt', 'balanced', or a weight for each label."
+        )
     if not totals @ factors:
         raise InputError("Every class has the weight zero. Give some class a weight above 0.")
     return counts * factors * (totals.sum() / (totals @ factors))

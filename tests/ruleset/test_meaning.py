@@ -6,8 +6,7 @@ import pytest
 from hypothesis import given
 
 from logipar import InputError, RuleSet
-from logipar.ruleset import Fact, Literal, State
-from logipar.ruleset.windows import window_values
+from logipar.ruleset import Literal, State
 from tests.strategies import COLUMN_FACTS, cases
 
 TWO = [State("b"), State("a")]
@@ -58,11 +57,3 @@ def test_definitions_imply_constraints():
     assert set(RuleSet(states=TWO, facts=COLUMN_FACTS[:2]).exclusions) == {
         (Literal("over_70", True), Literal("over_80"))
     }
-
-
-@pytest.mark.parametrize(
-    ("kind", "expected"), [("recently", [0.9, 0.9, 0.9, np.nan, 0.7]), ("held", [0.9, 0.2, 0.2, 0.1, 0.7])]
-)
-def test_windows_look_back_in_seconds(kind, expected):
-    times, values = np.array([0.3, 0.4, 0.8, 0.95, 5]), np.array([0.9, 0.2, np.nan, 0.1, 0.7])
-    np.testing.assert_array_equal(window_values(Fact("w", **{kind: "x"}, seconds=0.5), times, values), expected)

@@ -83,7 +83,14 @@ print_why(Facts) :-
     state_label(State, Label),
     state_label(RunnerUp, Other),
     format("The state is ~s (probability ~2f). It leads ~s by ~2f:~n", [Label, Probability, Other, Margin]),
-    maplist(print_step, Steps),
+    partition(is_faint, Steps, Faint, Plain),
+    maplist(print_step, Plain),
+    (   Faint == []
+    ->  true
+    ;   foldl(plus_share, Faint, 0.0, Rest),
+        print_share(round(100*Rest)/100),
+        format("the rules that are all but off~n")
+    ),
     print_share(BiasShare),
     format("the starting scores~n"),
     findall(Open, (possible(Facts, Each), Each \== State, state_label(Each, Open)), Opens),
@@ -92,6 +99,9 @@ print_why(Facts) :-
     ;   atomic_list_concat(Opens, ' or ', Listed),
         format("Some facts are unknown, so it could also be ~w.~n", [Listed])
     ).
+
+is_faint(fired(_, Strength, _, _)) :-
+    Strength < 0.005.
 
 print_step(fired(Rule, Strength, Share, Literals)) :-
     print_share(Share),

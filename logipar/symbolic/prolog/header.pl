@@ -16,6 +16,7 @@
             bounds/3,                   % +Facts, -Bounds, -Kind
             settles/2,                  % +Facts, ?Fact
             record_facts/2,             % +Record, -Facts
+            track/2,                    % +Timeline, -Moments
             kb_fact/1,                  % ?Fact
             kb_state/1,                 % ?State
             rule_body/2,                % ?Rule, ?Body
@@ -47,4 +48,5 @@ probabilities are the softmax of the scores. Try:
 % So that a table may be empty.
 :- discontiguous
     kb_fact/1, rule_body/2, rule_weight/3, fact_prior/2, fact_fixed/1,
-    fact_column/3, column_values/2, excludes/2, literal_words/2.
+    fact_column/3, column_values/2, excludes/2, literal_words/2,
+    fact_window/4, fact_doubt/2, state_alarm/1, unlikely/2.

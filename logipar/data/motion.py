@@ -1,0 +1,40 @@
+"""How much of each picture has just changed: the one camera fact that is measured, not learned."""
+
+import numpy as np
+from PIL import Image
+
+from logipar.ruleset import Fact
+
+MOVING = Fact("moving", says="there is more movement than usual")
+LAG_SECONDS = 1 / 3
+# Between still pictures further apart than this, a change is not movement.
+LONGEST_GAP_SECONDS = 2.0
+_THUMBNAIL = (40, 30)
+_LEAST_SHARE = 0.003
+
+
+def thumbnail(picture: np.ndarray) -> np.ndarray:
+    grey = np.asarray(Image.fromarray(picture.mean(axis=2, dtype=np.float32)).resize(_THUMBNAIL, Image.Resampling.BOX))
+    return grey - grey.mean()
+
+
+def changed_share(now: np.ndarray, before: np.ndarray) -> float:
+    """The share of a thumbnail that differs by more than its contrast, and its sensor noise, would explain."""
+    change = np.abs(now - before)
+    return (
+        float((change > max(0.3 * ((now.std() + before.std()) / 2 + 2.5), 5 * np.median(change))).mean()) + _LEAST_SHARE
+    )
+
+
+def usual_shares(shares: np.ndarray) -> list[float]:
+    """(moment, view) to each view's median. The floor keeps a mostly empty room from making a flicker count."""
+    return [
+        round(max(0.01, float(np.median(known))), 4) if len(known := view[~np.isnan(view)]) else 0.01
+        for view in shares.T
+    ]
+
+
+def moving(shares: np.ndarray, usual: list[float]) -> np.ndarray:
+    """(moment, view) to (moment,) confidences: 0.5 at the usual share, 0.8 at twice it, NaN with no view."""
+    ratio, count = np.log(shares / usual), (~np.isnan(shares)).sum(axis=1)
+    return np.where(count > 0, 1 / (1 + np.exp(-2 * np.nansum(ratio, axis=1) / np.maximum(count, 1))), np.nan)

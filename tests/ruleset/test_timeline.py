@@ -1,0 +1,102 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from logipar import InputError, Model, RuleSet, symbolic
+from logipar.manifest import Manifest
+from logipar.ruleset import Fact, State, Tracking
+from logipar.ruleset.timeline import tracked_states, window_values
+from tests.strategies import rule_sets, scenes
+from tests.symbolic.test_prolog import as_prolog
+
+STATES = [State("calm"), State("up"), State("fall", alarm=True), State("exit", alarm=True)]
+seconds = st.sampled_from([0.0, 0.1, 0.2, 0.3, 0.5, 1.0, 2.0])
+times = st.lists(seconds | st.floats(0, 1), min_size=1, max_size=25).map(np.cumsum)
+
+
+def trackings(names):
+    pairs = st.lists(st.tuples(st.sampled_from(names), st.sampled_from(names)), max_size=4)
+    return st.builds(Tracking, delay=seconds, unlikely=pairs, unlikely_delay=seconds, release=seconds)
+
+
+def followed(text, **settings):
+    """A letter for each tenth of a second."""
+    rules, letters = RuleSet(states=STATES, tracking=Tracking(**settings)), "cufe"
+    states, alarms = tracked_states(rules, np.arange(len(text)) / 10, np.array([letters.index(each) for each in text]))
+    return "".join(
+        letters[state].upper() if alarm else letters[state] for state, alarm in zip(states, alarms, strict=True)
+    )
+
+
+@pytest.mark.parametrize(
+    ("states", "settings", "expected"),
+    [
+        ("cfcuf", {}, "cFcuF"),
+        ("ccfcccffff", {"delay": 0.3}, "ccccccccFF"),
+        ("fffccc", {"delay": 0.3}, "FFFFFc"),
+        ("cfefefe", {"delay": 0.3}, "cccFFFF"),
+        ("cffcffcff", {"delay": 0.3}, "cccccFFFF"),
+        ("cfccfcccc", {"release": 0.3}, "cFCCFCCcc"),
+        ("cuucffff", {"unlikely": [("calm", "fall")], "unlikely_delay": 0.4}, "cuuccccF"),
+    ],
+)
+def test_the_tracked_state_and_the_alarm(states, settings, expected):
+    assert followed(states, **settings) == expected
+
+
+@given(times, trackings([state.name for state in STATES]), st.data())
+def test_an_alarm_is_never_later_than_the_stated_delay(time, tracking, data):
+    states = np.array([data.draw(st.sampled_from([0, 1, 2, 2, 3, 3])) for _ in time])
+    _, alarms = tracked_states(RuleSet(states=STATES, tracking=tracking), time, states)
+    since = None
+    for now, state, alarm in zip(time, states, alarms, strict=True):
+        since = None if state < 2 else now if since is None else since
+        assert alarm or since is None or now - since < max(tracking.delay, tracking.unlikely_delay)
+
+
+@given(times, st.sampled_from(["recently", "held"]), seconds, st.data())
+def test_a_window_is_its_definition(time, kind, length, data):
+    values = np.array([data.draw(st.sampled_from([0.0, 0.2, 0.5, 0.9, np.nan])) for _ in time])
+    expected = []
+    for now in range(len(time)):
+        inside = values[: now + 1][time[: now + 1] >= time[now] - length - 1e-9]
+        known = inside[~np.isnan(inside)]
+        value = (max if kind == "recently" else min)(known, default=np.nan)
+        expected.append(
+            value if len(known) == len(inside) or (value > 0.5 if kind == "recently" else value < 0.5) else np.nan
+        )
+    np.testing.assert_array_equal(window_values(Fact("w", **{kind: "x"}, seconds=length), time, values), expected)
+
+
+@given(rule_sets(most_facts=4, columns=False), times, st.data())
+def test_predict_and_prolog_track_alike_and_never_look_ahead(rules, time, data):
+    states = [replace(state, alarm=data.draw(st.booleans())) for state in rules.states]
+    rules = replace(rules, states=states, tracking=data.draw(trackings(rules.state_names)))
+    supplied = [fact.name for fact in rules.facts if fact.supplied]
+    rows = [{name: scene[name] for name in supplied} for scene in (data.draw(scenes(rules)) for _ in time)]
+    frame = pd.DataFrame(rows, dtype=float).add_prefix("fact:").assign(time=time)
+    model = Model(rules, Manifest())
+    predicted = model.predict(frame)
+    timeline = ", ".join(f"{now:.17e}-{as_prolog(facts)}" for now, facts in zip(time, rows, strict=True))
+    (found,) = symbolic.PrologEngine(rules).query(f"call_cleanup(track([{timeline}], M), Done = yes)")
+    assert found["Done"] == "yes"
+    assert [(*moment[1:4], moment[4] == "true") for moment in found["M"]] == list(
+        predicted[["time", "state", "tracked_state", "alarm"]].itertuples(index=False, name=None)
+    )
+    half = len(time) // 2 + 1
+    pd.testing.assert_frame_equal(model.predict(frame[:half]), predicted[:half])
+
+
+def test_prolog_refuses_time_that_runs_backwards():
+    with pytest.raises(InputError, match="ascending_time"):
+        symbolic.PrologEngine(RuleSet(states=STATES)).query("track([2-[], 1-[]], _)")
+
+
+@given(trackings([state.name for state in STATES]))
+def test_tracking_survives_the_file(tmp_path, tracking):
+    RuleSet(states=STATES, tracking=tracking).save(tmp_path / "rules.toml")
+    assert RuleSet.load(tmp_path).tracking == tracking

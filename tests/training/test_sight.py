@@ -1,0 +1,77 @@
+"""Calibration, unknown facts, and doubts about a fact's name."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from logipar import RuleSet, symbolic
+from logipar.data.frames import FrameStore
+from logipar.data.moments import read_moments
+from logipar.data.readings import Calibration, Readings
+from logipar.nn import Perception, RuleLayer
+from logipar.ruleset import Fact, Rule, State
+from logipar.training.calibrate import fact_calibration, scaled, state_scale
+from logipar.training.grounding import with_doubts
+from logipar.training.perception_trainer import Lessons, PerceptionTrainer, Stage
+
+
+def readings(logit, reliability):
+    return Readings(logit, reliability, reliability, np.full(reliability.shape[:2], 0.02))
+
+
+def test_overconfident_facts_are_softened_as_far_as_the_subjects_warrant():
+    random = np.random.default_rng(0)
+    logit = random.normal(0, 2, (4000, 1))
+    truth = (logit > random.logistic(size=logit.shape)) * 1.0
+    read = readings(2.5 * logit, np.full((4000, 1, 1), 0.9))
+    many, one = (fact_calibration(read, truth, subjects).slopes[0] for subjects in (100, 1))
+    assert many == pytest.approx(0.4, abs=0.03) and many < one < 1
+
+
+def test_overconfident_states_are_softened_in_the_weights(ward):
+    random = np.random.default_rng(0)
+    values = random.random((4000, 12))
+    counts = random.multinomial(1, scaled(ward, 0.5).posterior(values))
+    assert state_scale(ward, values, counts) == pytest.approx(0.5, abs=0.04)
+
+
+def test_a_fact_that_no_view_sees_well_is_unknown():
+    reliability = np.array([[[0.9, 0.1], [np.nan, np.nan]], [[0.1, 0.2], [0.3, 0.1]]])
+    facts = Calibration(unknown_below=0.5, usual_motion=[0.01, 0.01]).facts(
+        ["a", "b"], readings(np.zeros((2, 2)), reliability)
+    )
+    np.testing.assert_allclose(list(facts.values()), [[0.5, np.nan], [np.nan, np.nan], [0.8, np.nan]])
+
+
+def test_with_state_labels_alone_training_moves_the_backbone(footage, ward):
+    torch.manual_seed(0)
+    moments, perception = (
+        read_moments(footage),
+        Perception(["a"], backbone="test_byobnet", pretrained=False, size=(32, 32)),
+    )
+    frames, first = FrameStore(moments, list(moments.views), perception.size), next(perception.backbone.parameters())
+    lessons, gradients = Lessons(frames, moments.state_indices(ward.states), np.full((48, 1), np.nan, "f4"), [0]), []
+    first.register_hook(gradients.append)
+    # As published there is no reliability loss, so the state's is the only one.
+    trainer = PerceptionTrainer(perception, lessons, torch.device("cpu"), batch_size=4, mirror=False, as_published=True)
+    layer = RuleLayer(["a"], ward.state_names)
+    trainer.train(Stage(task="", steps=1, rates=(0, 1), learning_rate=1e-3, among=np.ones(48, bool), layer=layer))
+    frames.close()
+    assert gradients[0].abs().sum() > 0
+
+
+def test_a_doubt_is_found_and_shows_in_every_export():
+    facts = [Fact("good"), Fact("bad"), Fact("nameless"), Fact("was_bad", recently="bad", seconds=1)]
+    rule = Rule("all", when=["good", "nameless", "was_bad"], weights={"b": 1})
+    rules, truth = RuleSet(states=[State("a"), State("b")], facts=facts, rules=[rule]), np.arange(100) % 2 * 1.0
+    read = {"good": truth, "bad": np.where(np.arange(100) < 80, truth, 0.5), "nameless": truth}
+    marked = with_doubts(rules, list(read), {"good": truth, "bad": truth}, read, np.arange(100) >= 80)
+    assert marked.doubts == {"bad": "drifted", "nameless": "ungrounded", "was_bad": "drifted"}
+    for language in ("prolog", "problog", "text", "latex"):
+        assert {"drifted", "ungrounded"} <= {
+            word for word in marked.doubts.values() if word in symbolic.export_rules(marked, language)
+        }
+        assert "drifted" not in symbolic.export_rules(replace(marked, facts=facts), language)
+    assert "nameless [ungrounded]: 1.00" in str(symbolic.why(marked, dict.fromkeys(marked.fact_names, 1)))
