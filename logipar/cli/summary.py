@@ -52,7 +52,7 @@ def _facts_and_events(card: Scorecard) -> list[str]:
     parts = []
     if numbers["events"] is not None:
         parts.append(
-            "Events caught: {events_caught} of {events}. False alarms: {false_alarms}, in {hours:.2f} h.".format(
+            "Events caught: {events_caught} of {events}. False alarms: {false_alarms}, in {hours:.3g} h.".format(
                 **numbers
             )
         )

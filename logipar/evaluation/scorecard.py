@@ -8,7 +8,7 @@ import numpy as np
 
 from logipar import symbolic
 from logipar.data.combinations import combinations
-from logipar.data.events import Tally, tally, tracked
+from logipar.data.events import Tally, runs, tally, tracked
 from logipar.data.fact_quality import auc, calibration_error, fact_quality
 from logipar.data.fact_values import timelines
 from logipar.data.splits import groups_of
@@ -55,6 +55,7 @@ class Scorecard:
             "cf_validity": self._counterfactual_validity(),
             "novel_moments": int((self._is_novel & (self.label >= 0)).sum()),
             "facts": self.fact_numbers(),
+            "alarms": self._alarms(),
             "doubts": self.rules.doubts,
             "interval_unit": unit,
             "intervals": intervals,
@@ -99,6 +100,20 @@ class Scorecard:
             "npr": _mean(np.bincount(novel, is_right[is_novel]) > np.bincount(novel) / 2),
             "tracked_macro_f1": f1_of(self.tracked[rows]) if self.timelines else None,
         }
+
+    def _alarms(self) -> list[dict[str, Any]]:
+        """Each alarm event. One that is still on when its sequence stops has no end."""
+        time = self.moments.time.tolist()
+        return [
+            {
+                "sequence": self.moments.sequence[rows[start]],
+                "state": self.rules.state_names[self.tracked[rows[start]]],
+                "start": time[rows[start]],
+                "end": time[rows[end]] if end < len(rows) else None,
+            }
+            for rows in self.timelines
+            for start, end in runs(self.alarm[rows])
+        ]
 
     def _tally(self, some: list[np.ndarray]) -> Tally:
         return tally(self.rules, self.moments.time, self.label, self.alarm, some)

@@ -15,10 +15,10 @@ _TITLES = {
     "false_alarm_rate": "False-alarm rate",
     "cf_validity": "CF@val",
     "fact_accuracy": "Fact accuracy",
-    "cgs": "CGS, on {novel_moments:,} moments of unseen combinations",
+    "cgs": "CGS (moments of unseen combinations: {novel_moments:,})",
     "npr": "NPR",
-    "event_recall": "Events caught: {events_caught} of {events}",
-    "false_alarms_per_hour": "False alarms an hour: {false_alarms} in {hours:.2f} h",
+    "event_recall": "Events caught ({events_caught} of {events})",
+    "false_alarms_per_hour": "False alarms an hour ({false_alarms} in {hours:.3g} h)",
     "lead_time": "Median lead time, s",
 }
 FACT_HEADER = ("Fact", "AUC", "calibration error", "accuracy", "unknown")

@@ -9,6 +9,7 @@ import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_model, save
 from torch import Tensor
+from torch.nn import functional
 
 from logipar.data.frames import Slots
 from logipar.data.readings import Readings
@@ -17,6 +18,7 @@ from logipar.nn.fusion import ViewFusion
 from logipar.nn.perception import Perception
 
 _PICTURES_AT_ONCE = 16
+_SALIENCY_GRID = (5, 7)
 
 
 def as_images(pictures: np.ndarray, device: torch.device) -> Tensor:
@@ -44,10 +46,18 @@ def perceive(perception: Perception, pictures: Iterable[tuple[Slots, np.ndarray]
 
 
 @torch.no_grad()
-def attention_maps(perception: Perception, picture: np.ndarray) -> np.ndarray:
-    """(fact, row, column): where in a (height, width, 3) picture each fact looked."""
-    device = next(perception.eval().parameters()).device
-    return perception.attention(as_images(picture[None].copy(), device))[0].cpu().numpy()
+def saliency(perception: Perception, picture: np.ndarray, fact: int) -> np.ndarray:
+    """(row, column): how far smearing each part of a (height, width, 3) picture moves a fact's logit.
+
+    The fact's own attention map would mislead: each place in a deep backbone's last layer sees the whole picture.
+    """
+    image = as_images(picture[None].copy(), next(perception.eval().parameters()).device)
+    size, (rows, columns) = image.shape[-2:], _SALIENCY_GRID
+    smeared = functional.interpolate(functional.adaptive_avg_pool2d(image, (3, 4)), size, mode="bilinear")
+    cells = torch.eye(rows * columns, device=image.device).view(-1, 1, rows, columns)
+    masks = (2 * functional.interpolate(cells, size, mode="bilinear")).clamp_max(1)
+    logit = perception(torch.cat([image, torch.lerp(image, smeared, masks)])[:, None]).logit[:, 0, fact]
+    return (logit[1:] - logit[0]).square().view(rows, columns).cpu().numpy()
 
 
 def save_weights(perception: Perception, path: Path) -> None:

@@ -52,13 +52,6 @@ class Perception(nn.Module):
             outputs[present] = (attention.softmax(dim=1) * values).sum(dim=1).to(outputs.dtype)
         return Percept(*outputs.unbind(-2))
 
-    def attention(self, images: Tensor) -> Tensor:
-        """(image, 3, height, width) to (image, fact, row, column): where each fact looks."""
-        attention = self._maps(images)[:, :, 0].softmax(dim=1)[:, getattr(self.backbone, "num_prefix_tokens", 0) :]
-        positions, aspect = attention.shape[1], images.shape[-2] / images.shape[-1]
-        divisors = [rows for rows in range(1, positions + 1) if positions % rows == 0]
-        return attention.mT.unflatten(-1, (min(divisors, key=lambda rows: abs(rows**2 / positions - aspect)), -1))
-
     def _maps(self, images: Tensor) -> Tensor:
         """(image, position, 3, fact): the attention, the logit and the reliability."""
         features = self._features(_standardised(images))

@@ -47,9 +47,8 @@ def describe_tracking(rules: "RuleSet") -> list[str]:
         tracking.wait(old.name, new.name) for old in rules.states if not old.alarm for new in rules.states if new.alarm
     ]
     if len(waits) > 0 and max(*waits, tracking.release) > 0:
-        lines.append(
-            f"An alarm is delayed by at most {max(waits):g} s, and outlasts its state by {tracking.release:g} s."
-        )
+        outlasting = f", and outlasts its state by {tracking.release:g} s" if tracking.release else ""
+        lines.append(f"An alarm is delayed by at most {max(waits):g} s{outlasting}.")
     return lines
 
 

@@ -34,7 +34,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
     ----------
     max_rules : the most rules, or None for as many as pay.
     max_literals : the most literals in one rule.
-    class_weight : None, "balanced", or {class: weight}.
+    class_weight : None, "sqrt", "balanced", or {class: weight}.
     rules : a RuleSet, or a rules file, to start from. Its facts must read columns.
     candidates, steps : the width and length of the gradient stage. With 0 candidates only the search runs.
     preset : "default", or "paper" for the method as published.

@@ -21,7 +21,11 @@ class Search:
     def start(self, weights: dict[Term, float]) -> Fit:
         """These terms refitted, less those that do not pay."""
         fit = self.pruned(Fit(self.evidence, _without_mirrors(weights), self.prices.ridge).optimise())
-        allowed = {term: weight for term, weight in fit.weights.items() if self.prices.allows(term, weight)}
+        allowed = {
+            term: weight
+            for term, weight in fit.weights.items()
+            if self.prices.allows(term, weight) and self._reads_true(term)
+        }
         return fit if len(allowed) == len(fit.terms) else self.start(allowed)
 
     def descend(self, fit: Fit, pool: Collection[Body] = (), *, barred: Body | None = None) -> Fit:
@@ -29,7 +33,9 @@ class Search:
         self._refused.clear()
         while frozenset(fit.terms) not in self._optima:
             moves = [*rewordings(fit, self.prices), *additions(fit, self.prices, pool)]
-            moves = [move for move in moves if all(body != barred for (body, _), _ in move.added)]
+            moves = [
+                move for move in moves if all(term[0] != barred and self._reads_true(term) for term, _ in move.added)
+            ]
             better = self._first_that_pays(fit, sorted(moves, reverse=True), _TRIES)
             if better is None:
                 break
@@ -65,6 +71,14 @@ class Search:
             else:
                 break
         return fit
+
+    def _reads_true(self, term: Term) -> bool:
+        """Where weights only count for a state, the state must be likelier when the body holds than when not."""
+        body, state = term
+        if self.prices.may_oppose or not body or body in self.prices.given:
+            return True
+        counts, total, strength = self.evidence.counts[state], self.evidence.total, self.evidence.strength(body)
+        return bool((strength @ counts) * total.sum() > (strength @ total) * counts.sum())
 
     def _first_that_pays(self, fit: Fit, moves: Iterable[Move], tries: int, *, limited: bool = True) -> Fit | None:
         bar = self.prices.total(fit) - _LEAST_GAIN

@@ -1,4 +1,3 @@
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -40,7 +39,8 @@ def test_ranking_measures_are_scikit_learns(ward):
 
 def test_events_false_alarms_and_lead_time(bed_exit):
     answers, labels = ".xxxx....x.....x.x.", "...xxx......x.xxxx."
-    numbers = card_for(bed_exit, exits(answers, labels, time=200 * np.arange(19))).numbers()
+    numbers = card_for(bed_exit, exits(answers, labels, time=200 * np.arange(19))).everything()
+    assert [(each["start"], each["end"]) for each in numbers["alarms"]][:2] == [(200, 1000), (1800, 2000)]
     assert (numbers["events"], numbers["events_caught"], numbers["false_alarms_per_hour"]) == (3, 2, 1)
     assert (numbers["lead_time"], numbers["false_alarm_rate"]) == ((400 - 200) / 2, 3 / 11)
 

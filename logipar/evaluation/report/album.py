@@ -20,7 +20,7 @@ _SHOWN = (200, 150)
 class Frame:
     moment: int
     view: int
-    fact: str | None  # whose attention is shown
+    fact: str | None  # whose saliency is shown
     caption: str
     source: str = ""  # a data address, once developed
 
@@ -53,7 +53,7 @@ class Album:
     def develop(self) -> None:
         if not self._frames:
             return
-        from logipar.nn.footage import attention_maps
+        from logipar.nn.footage import saliency
 
         perception, chosen = self._model.perception(), np.unique([frame.moment for frame in self._frames])
         for slots, picture in pictures(self._moments.take(chosen), self._model.views, perception.size):
@@ -61,9 +61,7 @@ class Album:
             for frame in (frame for frame in self._frames if (frame.moment, frame.view) in served):
                 image = Image.fromarray(picture).resize(_SHOWN, Image.Resampling.BICUBIC)
                 if frame.fact:
-                    image = _with_attention(
-                        image, attention_maps(perception, picture)[perception.facts.index(frame.fact)]
-                    )
+                    image = _highlighted(image, saliency(perception, picture, perception.facts.index(frame.fact)))
                 image.save(file := io.BytesIO(), "JPEG", quality=80)
                 frame.source = "data:image/jpeg;base64," + base64.b64encode(file.getvalue()).decode()
 
@@ -79,8 +77,8 @@ def best_of_each(merit: np.ndarray, moments: Moments, count: int) -> list[int]:
     return order[np.sort(np.unique(timeline[order], return_index=True)[1])][:count].tolist()
 
 
-def _with_attention(image: Image.Image, attention: np.ndarray) -> Image.Image:
-    strength = Image.fromarray((140 * attention / attention.max()).astype(np.uint8))
+def _highlighted(image: Image.Image, weight: np.ndarray) -> Image.Image:
+    strength = Image.fromarray((170 * weight / max(weight.max(), 1e-30)).astype(np.uint8))
     return Image.composite(
         Image.new("RGB", image.size, "#ff8c00"), image, strength.resize(image.size, Image.Resampling.BICUBIC)
     )
