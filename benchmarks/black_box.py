@@ -14,7 +14,7 @@ from logipar.nn import Perception, ViewFusion
 from logipar.nn.device import quick_arithmetic
 from logipar.nn.footage import as_images, perceive
 from logipar.training import curriculum, paper
-from logipar.training.augment import augmented, with_views_dropped, with_views_spoiled
+from logipar.training.augment import Variation
 from logipar.training.pipeline import Request
 
 _FEATURES = 32
@@ -29,6 +29,7 @@ def black_box_answers(name: str, training: Moments, test: Moments, request: Requ
 
 def _answers(training: Moments, test: Moments, request: Request) -> np.ndarray:
     torch.manual_seed(0)
+    random, cpu = np.random.default_rng(0), torch.device("cpu")
     cameras = curriculum.resolved(request.cameras, request.rules, len(training))
     labels, state = np.unique(training.label.astype(str), return_inverse=True)
     names, share = [f"f{index}" for index in range(_FEATURES)], np.bincount(state) / len(state)
@@ -51,11 +52,10 @@ def _answers(training: Moments, test: Moments, request: Request) -> np.ndarray:
                 (step + 0.5) / cameras.steps
             )
             chosen = torch.multinomial(torch.tensor(1 / share[state]), cameras.batch_size, True).numpy()
-            images, _ = with_views_spoiled(
-                augmented(as_images(frames.read(chosen), torch.device("cpu")), mirror=cameras.mirror)
-            )
-            present = with_views_dropped(torch.tensor(frames.present[chosen]))
-            with quick_arithmetic():
+            variation = Variation.drawn(random, frames.present[chosen].shape)
+            images = variation.applied(as_images(frames.read(chosen), cpu), mirror=cameras.mirror)
+            present = torch.tensor(variation.shown(frames.present[chosen]))
+            with quick_arithmetic(cpu):
                 percept = network(images, present)
             answer = logits(ViewFusion()(*percept, present).logit, moving[chosen])
             optimiser.zero_grad()

@@ -1,8 +1,12 @@
-"""What the benchmarks share: the data folder, the machine's name and a table printer."""
+"""What the benchmarks share: the data folder, the machine's name, a stopwatch and a table printer."""
 
+import argparse
 import os
 import platform
+import statistics
 import sys
+import time
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 
@@ -27,3 +31,21 @@ def print_header(*cells: str) -> None:
     print()
     print_row(*cells)
     print("|" + "---|" * len(cells))
+
+
+def parts_parser(description: str, parts: Iterable[str]) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("parts", nargs="*", help=f"some of {', '.join(parts)}; default: all")
+    return parser
+
+
+def once(function: Callable, *arguments: object, **options: object) -> float:
+    """The seconds that one call takes."""
+    started = time.perf_counter()
+    function(*arguments, **options)
+    return time.perf_counter() - started
+
+
+def seconds(function: Callable, *arguments: object, repeats: int = 9) -> float:
+    """The median, after a call to warm up."""
+    return statistics.median([once(function, *arguments) for _ in range(repeats + 1)][1:])

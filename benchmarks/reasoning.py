@@ -3,13 +3,12 @@
 import statistics
 import subprocess
 import tempfile
-import time
 from itertools import combinations, product
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import machine, print_header, print_row
+from benchmarks.common import machine, once, print_header, print_row
 from logipar import RuleSet, symbolic
 from logipar.ruleset import Fact, Literal, Rule, State
 from logipar.ruleset.posterior import winners
@@ -35,12 +34,6 @@ def generated(facts: int, rules: int, seed: int) -> tuple[RuleSet, dict[str, flo
     ]
     rule_set = RuleSet(states=[State(name) for name in STATES], facts=[Fact(name) for name in names], rules=made)
     return rule_set, dict(zip(names, random.beta(0.3, 0.3, facts).tolist(), strict=True))
-
-
-def seconds(function, *arguments, **options) -> float:
-    started = time.perf_counter()
-    function(*arguments, **options)
-    return time.perf_counter() - started
 
 
 def is_valid_and_minimal(rules: RuleSet, facts: dict[str, float], target: str) -> bool:
@@ -84,13 +77,13 @@ def main() -> None:
     symbolic.prove(generated(30, 8, 0)[0], always="a")  # loads the solver
     for shape in ((24, 64), (200, 128)):
         drawn, size = ([generated(*shape, seed) for seed in range(DRAWS)], "{} facts and {} rules".format(*shape))
-        report(f"Counterfactual, {size}", [seconds(symbolic.counterfactual, *each) for each in drawn])
+        report(f"Counterfactual, {size}", [once(symbolic.counterfactual, *each) for each in drawn])
         report(
             "The same, to the least likely state",
-            [seconds(symbolic.counterfactual, *each, target=least_likely(*each)) for each in drawn],
+            [once(symbolic.counterfactual, *each, target=least_likely(*each)) for each in drawn],
         )
     for kind in ("always", "never"):
-        times = [seconds(symbolic.prove, rules, ["f0", "not f1"], **{kind: "a"}) for rules, _ in drawn]
+        times = [once(symbolic.prove, rules, ["f0", "not f1"], **{kind: "a"}) for rules, _ in drawn]
         report(f"Proof of `{kind}` with its worst margin, {size}", times)
     rules, rows = generated(24, 16, 0)[0], np.random.default_rng(0).random((20_000, 24))
     print_row("Rows a second at 24 facts and 16 rules, plain swipl", f"{plain_swipl_rate(rules, rows):,.0f}")
@@ -100,7 +93,7 @@ def main() -> None:
     ):
         running = engine(rules)
         running.posterior(rows[:1])
-        print_row(f"The same {name}", f"{len(rows) / seconds(running.posterior, rows):,.0f}")
+        print_row(f"The same {name}", f"{len(rows) / once(running.posterior, rows):,.0f}")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """The rule learner beside its peers. Run: python -m benchmarks.rules [PART...] [--seeds N...]"""
 
-import argparse
 import itertools
 import logging
 import resource
@@ -14,7 +13,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import f1_score
 from sklearn.model_selection import GroupKFold, StratifiedKFold
 
-from benchmarks.common import data_folder, machine, print_header, print_row
+from benchmarks.common import data_folder, machine, parts_parser, print_header, print_row
 from benchmarks.peers import PEERS
 from benchmarks.planted import planted_rules
 from benchmarks.rfid import bed_exits
@@ -133,8 +132,7 @@ def rfid(seeds: list[int]) -> None:
 
 def main() -> None:
     parts = {part.__name__: part for part in (tables, planted, parity, shuffled, scale, rfid)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help=f"some of {', '.join(parts)}; default: all")
+    parser = parts_parser(__doc__, parts)
     parser.add_argument("--seeds", nargs="+", type=int, default=[11, 12], help="the defaults were chosen on 0 and 1")
     arguments = parser.parse_args()
     logging.getLogger("logipar").setLevel(logging.ERROR)

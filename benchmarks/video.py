@@ -1,6 +1,5 @@
 """Accuracy from video, beside a black box. Run: python -m benchmarks.video [PART...]"""
 
-import argparse
 import logging
 
 import numpy as np
@@ -8,7 +7,7 @@ from sklearn.metrics import f1_score
 
 from benchmarks import ward
 from benchmarks.black_box import black_box_answers
-from benchmarks.common import data_folder, machine, print_header, print_row
+from benchmarks.common import data_folder, machine, parts_parser, print_header, print_row
 from benchmarks.folds import CACHE, model_for, urfall, urfall_model
 from benchmarks.still import held_frames
 from logipar.data.fact_values import timelines
@@ -122,8 +121,7 @@ def main() -> None:
     parts = {
         part.__name__: part for part in (rules, black_box, semi, still, gmdcsa24, ward.unseen_rooms, ward.ablations)
     }
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help=f"some of {', '.join(parts)}; default: all")
+    parser = parts_parser(__doc__, parts)
     logging.getLogger("logipar").setLevel(logging.ERROR)
     CACHE.mkdir(parents=True, exist_ok=True)
     print(machine())

@@ -1,8 +1,9 @@
 """Reading users' text, and writing so that a failure leaves nothing half done."""
 
+import os
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -20,29 +21,53 @@ def read_text(path: Path) -> str:
 
 
 def write_text(path: Path, text: str) -> None:
+    write_bytes(path, text.encode())
+
+
+def write_bytes(path: Path, content: bytes) -> None:
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name a file to write.")
     with _drafted(path) as draft:
         if path.exists() and not path.is_file():  # renaming would replace a pipe or /dev/stdout
-            path.write_text(text, encoding="utf-8", newline="\n")
+            path.write_bytes(content)
             return
-        draft.write_text(text, encoding="utf-8", newline="\n")
+        with draft.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
         draft.replace(path.resolve())
 
 
-def require_unused(folder: Path) -> None:
+def require_unused(folder: Path, mend: str = "Choose a new folder, or remove it.") -> None:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise InputError(f"{folder} already exists and is left as it is. Choose a new folder, or remove it.")
+        raise InputError(f"{folder} already exists and is left as it is. {mend}")
+
+
+def require_writable(target: Path) -> None:
+    with _drafted(target) as draft:
+        draft.touch()
 
 
 @contextmanager
-def new_folder(folder: Path) -> Iterator[Path]:
-    """Yield a draft that becomes `folder` only if the block succeeds."""
-    require_unused(folder)
+def new_folder(folder: Path, *, replacing: Collection[str] = ()) -> Iterator[Path]:
+    """Yield a draft that becomes `folder` only if the block succeeds.
+
+    With `replacing`, the folder may exist: files of those names go, and whatever else it holds is kept.
+    """
+    if not replacing:
+        require_unused(folder)
     with _drafted(folder) as draft:
         draft.mkdir()
         yield draft
-        draft.rename(folder.resolve())
+        target = folder.resolve()
+        if replacing and target.exists():
+            old = target.rename(target.with_name(f"{target.name}.replaced-{uuid.uuid4().hex[:8]}"))
+            draft.rename(target)
+            for entry in old.iterdir():
+                entry.unlink() if entry.name in replacing else entry.rename(target / entry.name)
+            old.rmdir()
+        else:
+            draft.rename(target)
 
 
 @contextmanager
@@ -52,7 +77,9 @@ def _drafted(target: Path) -> Iterator[Path]:
         draft.parent.mkdir(parents=True, exist_ok=True)
         yield draft
     except OSError as error:
-        raise InputError(f"{target}: cannot be written ({error.strerror}). Choose another place.") from None
+        raise InputError(
+            f"{target}: cannot be written ({error.strerror}). Make room, or choose another place."
+        ) from None
     finally:
         if draft.is_dir():
             shutil.rmtree(draft)

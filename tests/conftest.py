@@ -1,4 +1,5 @@
 import os
+import socket
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -6,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 from hypothesis import HealthCheck, settings
 
 from logipar import RuleSet
@@ -16,6 +18,12 @@ from logipar.training.pipeline import Request, train
 from logipar.training.settings import CameraSettings, RuleSettings
 
 ROOT = Path(__file__).parent.parent
+# For a camera model in a few seconds.
+SMALL = ["--backbone", "test_byobnet", "--no-pretrained", "--image-size", "32x32", "--steps", "12", "--batch-size", "8"]
+
+# Without a GPU, Triton's interpreter runs the kernels. It reads this when it is first imported.
+if not torch.cuda.is_available():
+    os.environ["TRITON_INTERPRET"] = "1"
 
 _common = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
 settings.register_profile("quick", max_examples=60, derandomize=True, **_common)
@@ -38,6 +46,11 @@ def real_data():
     if "LOGIPAR_DATA" not in os.environ:
         pytest.skip("LOGIPAR_DATA does not name the folder of real data (see docs/benchmarks.md)")
     return Path(os.environ["LOGIPAR_DATA"]).resolve()
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
 
 
 class Result(NamedTuple):

@@ -1,5 +1,6 @@
 """The `train` command."""
 
+import logging
 import re
 from pathlib import Path
 from typing import Annotated
@@ -7,10 +8,12 @@ from typing import Annotated
 from typer import Option
 
 from logipar.cli import options, output
-from logipar.cli.runs import new_run
+from logipar.cli.runs import new_run, unfinished
 from logipar.errors import InputError
-from logipar.files import new_folder
+from logipar.files import new_folder, require_unused, require_writable
 from logipar.progress import log
+
+_MODEL_FILES = ("rules.toml", "model.json", "perception.safetensors", "sizes.csv", "sizes.png")
 
 
 def train(
@@ -46,6 +49,9 @@ def train(
         list[float] | None,
         Option(metavar="SECONDS", min=0, help="A length for window facts. Repeatable. Default: from the table."),
     ] = None,
+    cache_gb: Annotated[float, Option(min=0, help="The most disk for decoded pictures; others are decoded anew.")] = 20,
+    resume: Annotated[bool, Option("--resume", help="Go on with an interrupted run of the same command.")] = False,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace the model in --out.")] = False,
     fps: options.Fps = None,
     seed: options.Seed = 0,
     device: options.Device = "auto",
@@ -55,7 +61,9 @@ def train(
     from logipar.cli.summary import summary
     from logipar.data.moments import read_moments
     from logipar.training import pipeline
+    from logipar.training.checkpoint import Checkpoint
     from logipar.training.settings import CameraSettings, RuleSettings
+    from logipar.training.team import is_first_process
 
     request = pipeline.Request(
         rules=RuleSettings(max_rules=max_rules, max_literals=max_literals, preset=preset, seed=seed, device=device),
@@ -67,6 +75,7 @@ def train(
             batch_size=batch_size,
             learning_rate=learning_rate,
             mirror=mirror,
+            cache_gb=cache_gb,
         ),
         given=RuleSet.load(rules) if rules else None,
         alarms=alarm or (),
@@ -77,14 +86,42 @@ def train(
         properties=symbolic.load_properties(properties) if properties else (),
     )
     moments = read_moments(data, label=label, columns=column or (), ignore=ignore or (), fps=fps)
+    if not is_first_process():
+        log.setLevel(logging.ERROR)
     log.info("%s\n", output.roles_text(moments))
-    folder = out or new_run(data.resolve().parent.name if data.stem == "moments" else data.stem.lstrip("."))
-    with new_folder(folder) as draft:
-        trained = pipeline.train(moments, request)
+    folder = out or new_run(
+        data.resolve().parent.name if data.stem == "moments" else data.stem.lstrip("."), resume=resume
+    )
+    replacing = _MODEL_FILES if overwrite and (folder / "model.json").exists() else ()
+    _check_place(folder, is_replaced=bool(replacing), resume=resume)
+    checkpoint = Checkpoint(unfinished(folder), pipeline.run_text(moments, request) if moments.views else "")
+    try:
+        trained = pipeline.train(moments, request, checkpoint)
+    except KeyboardInterrupt:
+        if unfinished(folder).exists():
+            log.info("\nThe work so far is in %s. Repeat the command with --resume.", unfinished(folder))
+        raise
+    if not is_first_process():
+        return
+    with new_folder(folder, replacing=replacing) as draft:
         trained.model.write(draft)
         text = summary(trained, moments, request, sizes_to=draft if sizes else None, resamples=stability)
+    checkpoint.discard()
     print(text)
     log.info("\nThe model is in %s%s.", folder, ", with sizes.csv and sizes.png" if sizes else "")
+
+
+def _check_place(folder: Path, *, is_replaced: bool, resume: bool) -> None:
+    """Before the work, not after it."""
+    if not is_replaced:
+        require_unused(folder, "Choose a new folder; or if it is a model, replace it with --overwrite.")
+    require_writable(folder)
+    if not resume or not (unfinished(folder) / "run.txt").exists():
+        require_unused(unfinished(folder), "Go on with that run with --resume, or remove it.")
+    if resume:
+        log.info(
+            "Resuming %s" if unfinished(folder).exists() else "No work on %s was saved, so it starts anew.", folder
+        )
 
 
 def _height_and_width(text: str | None) -> tuple[int, int] | None:

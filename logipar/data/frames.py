@@ -1,27 +1,40 @@
-"""Pictures from images and videos. A file is opened once, however many moments it serves."""
+"""The pictures that a moments table names. Files are decoded in workers, each from start to end."""
 
 import math
 import tempfile
+import threading
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
-from PIL import Image, ImageOps
 
 from logipar.data import motion
+from logipar.data.decoding import ROUNDING_SECONDS, Size, is_image, read_pictures
 from logipar.data.fact_values import timelines
 from logipar.data.moments import Moments, raise_problems
 from logipar.errors import InputError
 from logipar.progress import track
+from logipar.workers import ahead
 
-Size = tuple[int, int]  # height, width
 Slots = list[tuple[int, int]]  # the (moment, view) pairs that one picture serves
 
-_ROUNDING_SECONDS = 0.0051  # a time written to two decimals still finds its own frame
-_SEEK_SECONDS = 10.0  # over a longer gap, seeking is quicker than decoding
+CACHE_GB = 20.0
+_BYTES_IN_A_STRETCH = 2**25  # a worker decodes this much of a file at a time
+_ABSENT, _NOT_STORED = -1, -2
+
+
+class _Use(NamedTuple):
+    time: float
+    now: Slots
+    before: Slots  # those for which this is the picture just before
+
+
+class _Stretch(NamedTuple):
+    path: str
+    uses: list[_Use]
 
 
 def pictures(
@@ -35,32 +48,22 @@ def pictures(
 
     `changed`, a (moment, view) array, is filled with the share of each picture that differs from just before.
     """
-    # For each file and time: the slots that it serves, and those for which it is the picture just before.
-    wanted: dict[str, dict[float, tuple[Slots, Slots]]] = defaultdict(lambda: defaultdict(lambda: ([], [])))
-    for view, name in enumerate(views):
-        for moment, path in enumerate(moments.views[name]):
-            if path:
-                time = -1.0 if _is_image(path) or math.isnan(moments.time[moment]) else float(moments.time[moment])
-                wanted[path][time][0].append((moment, view))
-        for moment, path, time in _just_before(moments, name) if changed is not None else ():
-            wanted[path][time][1].append((moment, view))
-    unpaired = dict.fromkeys(slot for uses in wanted.values() for _, slots in uses.values() for slot in slots)
-    for path, uses in track(wanted.items(), "Reading footage", len(wanted)):
-        times, done = sorted(uses), 0
-        try:
-            for image in _read(Path(path), times):
-                (now, before), picture = uses[times[done]], _resized(image, size)
-                if changed is not None:
-                    _measure(picture, [slot for slot in now + before if slot in unpaired], unpaired, changed)
-                if now:
-                    yield now, picture
-                done += 1
-        except InputError as error:
-            now, before = uses[times[min(done, len(times) - 1)]]
-            problem = f"{moments.place((now + before)[0][0])}: {path} {error}"
-            if problems is None:
-                raise InputError(problem) from None
+    stretches, failed = _stretches(moments, views, size, with_motion=changed is not None), set()
+    meter = motion.Meter([slot for stretch in stretches for use in stretch.uses for slot in use.before])
+    decoded = ahead(lambda stretch: _decoded(moments, stretch, size), stretches)
+    for (path, uses), (found, problem) in track(
+        zip(stretches, decoded, strict=True), "Reading footage", len(stretches)
+    ):
+        for use, picture in zip(uses, found, strict=False):
+            if changed is not None:
+                meter.see(picture, use.now + use.before, changed)
+            if use.now:
+                yield use.now, picture
+        if problem and problems is None:
+            raise InputError(problem)
+        if problem and problems is not None and path not in failed:
             problems.append(problem)
+            failed.add(path)
 
 
 def footage_problems(moments: Moments) -> list[str]:
@@ -72,38 +75,80 @@ def footage_problems(moments: Moments) -> list[str]:
 
 
 class FrameStore:
-    """Every moment's pictures in a temporary file, so that memory does not grow with the footage."""
+    """Pictures in a temporary file, so that memory does not grow. Those past its limit are decoded when needed."""
 
-    def __init__(self, moments: Moments, views: Sequence[str], size: Size) -> None:
-        self.size = size
-        self._offsets = np.full((len(moments), len(views)), -1)
+    def __init__(self, moments: Moments, views: Sequence[str], size: Size, limit_gb: float = CACHE_GB) -> None:
+        self.size, self._moments, self._views = size, moments, views
+        self._offsets = np.full((len(moments), len(views)), _ABSENT)
         self.changed = np.full(self._offsets.shape, np.nan)
-        self._file = tempfile.TemporaryFile()  # noqa: SIM115 - close() ends it
+        self._file, self._lock = tempfile.TemporaryFile(), threading.Lock()  # noqa: SIM115 - close() ends it
         problems: list[str] = []
         try:
             for slots, picture in pictures(moments, views, size, problems, self.changed):
-                self._offsets[tuple(np.array(slots).T)] = self._file.tell()
-                self._file.write(picture.tobytes())
+                fits = self._file.tell() + picture.nbytes <= limit_gb * 1e9
+                self._offsets[tuple(np.array(slots).T)] = self._file.tell() if fits else _NOT_STORED
+                self._file.write(picture.tobytes() if fits else b"")
+            self._file.flush()
             raise_problems(problems)
         except OSError as error:
             self.close()
-            raise InputError(f"{tempfile.gettempdir()}: {error.strerror}. Set TMPDIR to a roomier folder.") from None
+            raise InputError(
+                f"{tempfile.gettempdir()}: {error.strerror}. Lower --cache-gb, or set TMPDIR to a roomier folder."
+            ) from None
         except InputError:
             self.close()
             raise
-        self.present = self._offsets >= 0
+        self.present = self._offsets != _ABSENT
 
     def read(self, chosen: np.ndarray) -> np.ndarray:
-        """(moment, view, height, width, 3). An absent view is black."""
+        """(moment, view, height, width, 3). An absent view is black. Any thread may call this."""
         offsets = self._offsets[chosen]
         batch = np.zeros((*offsets.shape, *self.size, 3), dtype=np.uint8)
-        for moment, view in np.argwhere(offsets >= 0):
-            self._file.seek(offsets[moment, view])
-            self._file.readinto(batch[moment, view].data)
+        with self._lock:
+            for moment, view in np.argwhere(offsets >= 0):
+                self._file.seek(offsets[moment, view])
+                self._file.readinto(batch[moment, view].data)
+        if (is_missing := offsets == _NOT_STORED).any():
+            moments = self._moments.take(chosen)
+            paths = {
+                name: np.where(is_missing[:, view], moments.views[name], "") for view, name in enumerate(self._views)
+            }
+            for stretch in _stretches(replace(moments, views=paths), self._views, self.size, with_motion=False):
+                found, problem = _decoded(moments, stretch, self.size)
+                raise_problems([problem] if problem else [])
+                for use, picture in zip(stretch.uses, found, strict=True):
+                    batch[tuple(np.array(use.now).T)] = picture
         return batch
 
     def close(self) -> None:
-        self._file.close()
+        self._file.raw.close()  # on a full disk, flushing the buffer would fail again
+
+
+def _stretches(moments: Moments, views: Sequence[str], size: Size, *, with_motion: bool) -> list[_Stretch]:
+    wanted: dict[str, dict[float, tuple[Slots, Slots]]] = defaultdict(lambda: defaultdict(lambda: ([], [])))
+    for view, name in enumerate(views):
+        for moment, (path, time) in enumerate(zip(moments.views[name], moments.time.tolist(), strict=True)):
+            if path:
+                wanted[path][-1.0 if is_image(path) or math.isnan(time) else time][0].append((moment, view))
+        for moment, path, time in _just_before(moments, name) if with_motion else ():
+            wanted[path][time][1].append((moment, view))
+    stretches, length = [], max(8, _BYTES_IN_A_STRETCH // (3 * math.prod(size)))
+    for path, slots in wanted.items():
+        uses = [_Use(time, *slots[time]) for time in sorted(slots)]
+        stretches += [_Stretch(path, uses[start : start + length]) for start in range(0, len(uses), length)]
+    return stretches
+
+
+def _decoded(moments: Moments, stretch: _Stretch, size: Size) -> tuple[list[np.ndarray], str | None]:
+    """The pictures up to the first that cannot be had, and what is wrong with that."""
+    found: list[np.ndarray] = []
+    try:
+        for picture in read_pictures(Path(stretch.path), [use.time for use in stretch.uses], size):
+            found.append(picture)
+    except InputError as error:
+        use = stretch.uses[min(len(found), len(stretch.uses) - 1)]
+        return found, f"{moments.place((use.now + use.before)[0][0])}: {stretch.path} {error}"
+    return found, None
 
 
 def _just_before(moments: Moments, view: str) -> Iterator[tuple[int, str, float]]:
@@ -112,120 +157,10 @@ def _just_before(moments: Moments, view: str) -> Iterator[tuple[int, str, float]
     for timeline in timelines(moments):
         timeline = timeline[paths[timeline] != ""]
         times = moments.time[timeline]
-        earlier = np.maximum(
-            np.searchsorted(times, times - motion.LAG_SECONDS + _ROUNDING_SECONDS, side="right") - 1, 0
-        )
+        earlier = np.maximum(np.searchsorted(times, times - motion.LAG_SECONDS + ROUNDING_SECONDS, side="right") - 1, 0)
         for moment, time, other in zip(timeline.tolist(), times.tolist(), timeline[earlier].tolist(), strict=True):
-            if not _is_image(paths[moment]):
+            if not is_image(paths[moment]):
                 if time > 0:
                     yield moment, paths[moment], round(max(0.0, time - motion.LAG_SECONDS), 4)
-            elif _is_image(paths[other]) and 0 < time - moments.time[other] <= motion.LONGEST_GAP_SECONDS:
+            elif is_image(paths[other]) and 0 < time - moments.time[other] <= motion.LONGEST_GAP_SECONDS:
                 yield moment, paths[other], -1.0
-
-
-def _measure(picture: np.ndarray, slots: Slots, unpaired: dict[tuple[int, int], Any], changed: np.ndarray) -> None:
-    """Keep the first picture of each slot's pair, until the second comes."""
-    small = motion.thumbnail(picture)
-    for slot in slots:
-        if unpaired[slot] is None:
-            unpaired[slot] = small
-        else:
-            changed[slot] = motion.changed_share(small, unpaired.pop(slot))
-
-
-def _is_image(path: str | Path) -> bool:
-    suffix = Path(path).suffix.lower()
-    return suffix in (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm")
-
-
-def _read(path: Path, times: list[float]) -> Iterator[Image.Image]:
-    if not path.is_file():
-        raise InputError("does not exist. Paths are relative to the table.")
-    if _is_image(path):
-        yield _read_image(path)
-    elif times[0] < 0:
-        raise InputError("is a video, and the row has no time. Give `time`, or `start` and `end`.")
-    else:
-        yield from _read_video(path, times)
-
-
-def _read_image(path: Path) -> Image.Image:
-    try:
-        with Image.open(path) as stored:
-            image = ImageOps.exif_transpose(stored)
-    except (OSError, ValueError, Image.DecompressionBombError) as error:
-        raise InputError(f"cannot be read as an image ({error}). Replace it, or empty the cell.") from None
-    if image.mode.startswith(("I", "F")):  # converting would clip a depth picture to white
-        levels = np.nan_to_num(np.asarray(image, dtype=float), posinf=0.0, neginf=0.0).clip(0)
-        image = Image.fromarray((255 * levels / max(levels.max(), 1e-9)).round().astype(np.uint8))
-    return image.convert("RGBA").convert("RGB") if image.mode == "P" else image.convert("RGB")
-
-
-def video_seconds(path: Path) -> float:
-    """The time from its first frame to just after its last, by the timestamps."""
-    with _opened(path) as container:
-        stream = container.streams.video[0]
-        stamps = [packet.pts for packet in container.demux(stream) if packet.pts is not None] or [0]
-        return round(float((max(stamps) - min(stamps)) * stream.time_base + 1 / (stream.average_rate or 1)), 3)
-
-
-def _read_video(path: Path, times: list[float]) -> Iterator[Image.Image]:
-    import av
-
-    with _opened(path) as container:
-        converter = av.video.reformatter.VideoReformatter()  # costly to set up, so one serves all frames
-        for frame in _frames_at(container, times):
-            yield converter.reformat(frame, format="rgb24").to_image().rotate(frame.rotation, expand=True)
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[Any]:
-    import av
-
-    try:
-        # An open file, not a name: FFmpeg would take some names for network addresses.
-        with path.open("rb") as file, av.open(file, mode="r") as container:
-            if not container.streams.video:
-                raise InputError("holds no video. Replace it, or empty the cell.")
-            yield container
-    except (av.FFmpegError, OSError) as error:
-        raise InputError(f"cannot be read as a video ({error.strerror}). Replace it, or empty the cell.") from None
-
-
-def _frames_at(container: Any, times: list[float]) -> Iterator[Any]:
-    """The frame on show at each time, counted from the first frame: never a later one."""
-    stream = container.streams.video[0]
-    frames = container.decode(stream)
-    shown, following = next(frames, None), next(frames, None)
-    if shown is None or shown.time is None:
-        raise InputError("has no frames with timestamps. Convert it to MP4.")
-    origin, interval = shown.time, 1 / float(stream.average_rate or 1)
-    for time in times:
-        due = origin + time + _ROUNDING_SECONDS
-        if following is not None and due - following.time > _SEEK_SECONDS:
-            frames, shown = _seek(container, stream, due, origin)
-            following = next(frames, None)
-        while following is not None and following.time <= due:
-            shown, following = following, next(frames, None)
-        if following is None and due > shown.time + 2 * max(interval, float(shown.duration * shown.time_base)):
-            raise InputError(f"ends at {shown.time - origin:.2f} s, before {time:g} s. Mend the time, or the file.")
-        yield shown
-
-
-def _seek(container: Any, stream: Any, due: float, origin: float) -> tuple[Iterator[Any], Any]:
-    """Some containers land after the time asked for, so step back until a frame is early enough."""
-    margin = 0.0
-    while True:
-        target = max(origin - 1, due - margin)
-        container.seek(int(min(target, 1e9) / stream.time_base), stream=stream)
-        frames = container.decode(stream)
-        first = next(frames, None)
-        if first is not None and first.time <= due:
-            return frames, first
-        if target < origin:
-            raise InputError("cannot be searched by time. Convert it to MP4.")
-        margin = 4 * margin + 2
-
-
-def _resized(image: Image.Image, size: Size) -> np.ndarray:
-    return np.asarray(image.resize(size[::-1], Image.Resampling.BILINEAR))

@@ -1,5 +1,7 @@
 """How much of each picture has just changed: the one camera fact that is measured, not learned."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from PIL import Image
 
@@ -14,7 +16,8 @@ _LEAST_SHARE = 0.003
 
 
 def thumbnail(picture: np.ndarray) -> np.ndarray:
-    grey = np.asarray(Image.fromarray(picture.mean(axis=2, dtype=np.float32)).resize(_THUMBNAIL, Image.Resampling.BOX))
+    levels = picture @ np.full(3, 1 / 3, dtype=np.float32)
+    grey = np.asarray(Image.fromarray(levels).resize(_THUMBNAIL, Image.Resampling.BOX))
     return grey - grey.mean()
 
 
@@ -24,6 +27,23 @@ def changed_share(now: np.ndarray, before: np.ndarray) -> float:
     return (
         float((change > max(0.3 * ((now.std() + before.std()) / 2 + 2.5), 5 * np.median(change))).mean()) + _LEAST_SHARE
     )
+
+
+class Meter:
+    """Pairs each (moment, view)'s picture with the one just before, in whichever order the two come."""
+
+    def __init__(self, slots: Iterable[tuple[int, int]]) -> None:
+        self._first: dict[tuple[int, int], np.ndarray | None] = dict.fromkeys(slots)
+        self._picture: np.ndarray | None = None
+
+    def see(self, picture: np.ndarray, slots: Iterable[tuple[int, int]], changed: np.ndarray) -> None:
+        for slot in filter(self._first.__contains__, slots):
+            if picture is not self._picture:
+                self._picture, self._small = picture, thumbnail(picture)
+            if (first := self._first.pop(slot)) is None:
+                self._first[slot] = self._small
+            else:
+                changed[slot] = changed_share(self._small, first)
 
 
 def usual_shares(shares: np.ndarray) -> list[float]:

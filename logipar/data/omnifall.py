@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from logipar.data.frames import video_seconds
+from logipar.data.decoding import video_seconds
 from logipar.data.table import Table, read_table
 from logipar.errors import InputError, at, suggest
 from logipar.progress import log

@@ -63,7 +63,7 @@ def held_out(moments: Moments, groups: Groups, share: float, seed: int) -> np.nd
     np.add.at(counts, (groups.number, label), moments.label != "")
     random, total = np.random.default_rng(seed), counts.sum(axis=0)
     order = random.permutation(np.flatnonzero(counts.any(axis=1)))
-    wanted = max(1, round(share * len(order))) if share else 0
+    wanted = max(1, round(share * len(order))) if share and len(order) else 0
     if groups.unit == "row":  # every so many rows of each label
         order = order[np.argsort(counts[order].argmax(axis=1), kind="stable")]
         order = order[np.linspace(0, len(order), wanted, endpoint=False).astype(int)]

@@ -19,10 +19,21 @@ def choose_device(name: str = "auto") -> torch.device:
     return torch.device(name)
 
 
-def quick_arithmetic() -> torch.autocast:
-    """bfloat16 on a CPU that has instructions for it, which halves a step. Elsewhere it would be far slower."""
-    has_it = hasattr(torch.cpu, "get_capabilities") and torch.cpu.get_capabilities().get("avx512_bf16")
-    return torch.autocast("cpu", enabled=bool(has_it))
+def quick_arithmetic(device: torch.device, *, wanted: bool = True) -> torch.autocast:
+    """bfloat16 where there are instructions for it, which halves a step. Elsewhere it would be far slower."""
+    if device.type == "cuda":
+        has_it = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        has_it = hasattr(torch.cpu, "get_capabilities") and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return torch.autocast(device.type, torch.bfloat16 if has_it else None, enabled=wanted and has_it)
+
+
+@contextmanager
+def memory_advice(mend: str) -> Iterator[None]:
+    try:
+        yield
+    except torch.OutOfMemoryError:
+        raise InputError(f"The GPU ran out of memory. {mend}") from None
 
 
 @contextmanager

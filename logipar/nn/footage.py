@@ -14,16 +14,17 @@ from torch.nn import functional
 from logipar.data.frames import Slots
 from logipar.data.readings import Readings
 from logipar.errors import InputError
+from logipar.nn.device import memory_advice
 from logipar.nn.fusion import ViewFusion
 from logipar.nn.perception import Perception
 
-_PICTURES_AT_ONCE = 16
+_PICTURES_AT_ONCE = {"cpu": 16, "cuda": 128}
 _SALIENCY_GRID = (5, 7)
 
 
-def as_images(pictures: np.ndarray, device: torch.device) -> Tensor:
+def as_images(pictures: np.ndarray | Tensor, device: torch.device) -> Tensor:
     """(..., height, width, 3) bytes to (..., 3, height, width) from 0 to 1."""
-    return torch.from_numpy(pictures).to(device).movedim(-1, -3) / 255
+    return torch.as_tensor(pictures).to(device, non_blocking=True).movedim(-1, -3) / 255
 
 
 @torch.no_grad()
@@ -32,9 +33,10 @@ def perceive(perception: Perception, pictures: Iterable[tuple[Slots, np.ndarray]
     device = next(perception.eval().parameters()).device
     outputs = torch.zeros(2, *changed.shape, len(perception.facts))
     present = torch.zeros(changed.shape, dtype=torch.bool)
-    for batch in _batches(iter(pictures)):
+    for batch in _batches(iter(pictures), _PICTURES_AT_ONCE[device.type]):
         images = as_images(np.stack([picture for _, picture in batch]), device)
-        percepts = torch.stack(perception(images[:, None]))[:, :, 0].cpu()
+        with memory_advice("Free some, or use --device cpu."):
+            percepts = torch.stack(perception(images[:, None]))[:, :, 0].cpu()
         places = [(*slot, index) for index, (slots, _) in enumerate(batch) for slot in slots]
         moment, view, source = torch.tensor(places).T
         outputs[:, moment, view], present[moment, view] = percepts[:, source], True
@@ -72,6 +74,6 @@ def load_weights(perception: Perception, path: Path) -> None:
         raise InputError(f"{path} is missing, damaged or another model's ({reason}). Restore it.") from None
 
 
-def _batches(items: Iterator[tuple[Slots, np.ndarray]]) -> Iterator[list[tuple[Slots, np.ndarray]]]:
-    while batch := list(islice(items, _PICTURES_AT_ONCE)):
+def _batches(items: Iterator[tuple[Slots, np.ndarray]], size: int) -> Iterator[list[tuple[Slots, np.ndarray]]]:
+    while batch := list(islice(items, size)):
         yield batch

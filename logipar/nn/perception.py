@@ -45,7 +45,7 @@ class Perception(nn.Module):
     def forward(self, images: Tensor, present: Tensor | None = None) -> Percept:
         """`images` is (batch, view, 3, height, width), from 0 to 1. Absent views skip the backbone and give 0."""
         if present is None:
-            present = torch.ones(images.shape[:2], dtype=torch.bool, device=images.device)
+            present = torch.ones(images.shape[:2], dtype=torch.bool)  # on the CPU, so that nothing waits for a GPU
         outputs = images.new_zeros(*present.shape, 2, len(self.facts))
         if present.any():
             attention, values = self._maps(images[present]).split([1, 2], dim=-2)

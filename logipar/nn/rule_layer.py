@@ -1,12 +1,14 @@
 """The differentiable rule layer (Eq. 6-9), with negation and empty slots."""
 
 import math
+import os
 from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
 
 from logipar.errors import InputError
+from logipar.nn.fused import fused_scores
 from logipar.ruleset import Fact, Literal, Rule, RuleSet, State
 
 # A rule's weights cost their length; each filled slot costs this much of a unit weight.
@@ -19,17 +21,21 @@ class RuleLayer(nn.Module):
     Each slot chooses among every fact, every negated fact and "empty". In training the choice is a
     Gumbel-Softmax sample at `temperature`. In eval mode it is the top choice, and the layer equals `extract()`.
     Train its parameters at a learning rate near 0.1.
+
+    `fused` chooses the Triton kernel. By default it is used on CUDA if the variable LOGIPAR_FUSED is 1.
     """
 
     prior: Tensor
 
-    def __init__(self, facts: Sequence[str], states: Sequence[str], *, rules: int = 48, slots: int = 4) -> None:
+    def __init__(
+        self, facts: Sequence[str], states: Sequence[str], *, rules: int = 48, slots: int = 4, fused: bool | None = None
+    ) -> None:
         super().__init__()
         if rules < 0 or slots < 1:
             raise InputError(f"rules is {rules} and slots is {slots}. Give at least 0 rules and 1 slot.")
         declared = RuleSet(states=[State(name) for name in states], facts=[Fact(name) for name in facts])
         self.facts, self.states = declared.fact_names, declared.state_names
-        self.temperature = 1.0
+        self.temperature, self.fused = 1.0, fused
         choices = 2 * len(facts) + 1
         selection = 0.5 * torch.randn(rules, slots, choices)
         selection[..., -1] += math.log(choices) + 0.5  # mostly empty, or the products would start near zero
@@ -57,13 +63,11 @@ class RuleLayer(nn.Module):
 
     def forward(self, confidence: Tensor) -> Tensor:
         """Eq. 9, before the softmax."""
-        return self.strengths(confidence) @ self.weight + self.bias
+        return self._scores(confidence, self.weight) + self.bias
 
     def strengths(self, confidence: Tensor) -> Tensor:
         """(..., fact) to (..., rule): the product of each rule's literals (Eq. 8)."""
-        if confidence.shape[-1] != len(self.facts):
-            raise InputError(f"The last axis has size {confidence.shape[-1]}. Give {len(self.facts)} facts.")
-        known = torch.where(confidence.isnan(), self.prior, confidence).to(self.weight.dtype)
+        known = self._known(confidence)
         slots, alive = self._sampled_slots(known) if self.training else self._chosen_slots(known)
         # A loop, because the gradient of prod() takes a slow path at zeros.
         return math.prod(slots.unbind(-2), start=alive)
@@ -91,13 +95,36 @@ class RuleLayer(nn.Module):
             rules=rules,
         )
 
-    def _sampled_slots(self, known: Tensor) -> tuple[Tensor, Tensor]:
+    def _scores(self, confidence: Tensor, weight: Tensor) -> Tensor:
+        is_wanted = confidence.is_cuda and os.environ.get("LOGIPAR_FUSED") == "1" if self.fused is None else self.fused
+        if not is_wanted or weight.dtype == torch.float64 or not confidence.numel() or not weight.numel():
+            return self.strengths(confidence) @ weight
+        if self.training:
+            choice = self._sampled_choices()
+        else:
+            chosen, alive = self._top_choices()
+            choice = torch.zeros_like(self.selection).scatter(-1, chosen[..., None], 1.0)
+            weight = weight * alive[:, None]
+        scores = fused_scores(self._known(confidence).reshape(-1, len(self.facts)), *self._lines(choice), weight)
+        return scores.to(weight.dtype).view(*confidence.shape[:-1], -1)
+
+    def _known(self, confidence: Tensor) -> Tensor:
+        if confidence.shape[-1] != len(self.facts):
+            raise InputError(f"The last axis has size {confidence.shape[-1]}. Give {len(self.facts)} facts.")
+        return torch.where(confidence.isnan(), self.prior, confidence).to(self.weight.dtype)
+
+    def _sampled_choices(self) -> Tensor:
         noise = -(-torch.rand_like(self.selection).clamp_min(1e-20).log()).log()
-        choice = ((self.selection + noise) / self.temperature).softmax(-1).transpose(0, 1)
-        plain, negated, empty = choice.split([len(self.facts), len(self.facts), 1], dim=-1)
-        # Eq. 7 is linear in the facts, so one product serves both signs.
-        slope, intercept = (plain - negated).flatten(0, 1), (negated.sum(-1) + empty[..., 0]).flatten()
-        slots = nn.functional.linear(known, slope, intercept).unflatten(-1, choice.shape[:2])
+        return ((self.selection + noise) / self.temperature).softmax(-1)
+
+    def _lines(self, choice: Tensor) -> tuple[Tensor, Tensor]:
+        """Eq. 7 is linear in the facts: a (slot, rule, fact) slope and a (slot, rule) intercept serve both signs."""
+        plain, negated, empty = choice.transpose(0, 1).split([len(self.facts), len(self.facts), 1], dim=-1)
+        return plain - negated, negated.sum(-1) + empty[..., 0]
+
+    def _sampled_slots(self, known: Tensor) -> tuple[Tensor, Tensor]:
+        slope, intercept = self._lines(self._sampled_choices())
+        slots = nn.functional.linear(known, slope.flatten(0, 1), intercept.flatten()).unflatten(-1, intercept.shape)
         return slots, slots.new_ones(())
 
     def _chosen_slots(self, known: Tensor) -> tuple[Tensor, Tensor]:

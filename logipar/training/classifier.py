@@ -1,7 +1,7 @@
 """The rule learner as a scikit-learn estimator."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import fields, replace
 from numbers import Integral
 from os import PathLike
 from typing import Any
@@ -37,6 +37,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
     class_weight : None, "sqrt", "balanced", or {class: weight}.
     rules : a RuleSet, or a rules file, to start from. Its facts must read columns.
     candidates, steps : the width and length of the gradient stage. With 0 candidates only the search runs.
+    restarts : how many such stages run as one batch. None gives 1 on a CPU and 16 on a GPU.
     preset : "default", or "paper" for the method as published.
     device : "auto", "cpu" or "cuda", for the gradient stage.
     random_state : as everywhere in scikit-learn.
@@ -54,6 +55,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         class_weight: str | Mapping[Any, float] | None = None,
         rules: RuleSet | str | PathLike[str] | None = None,
         candidates: int = RuleSettings.candidates,
+        restarts: int | None = None,
         steps: int = RuleSettings.steps,
         preset: str = "default",
         device: str = "auto",
@@ -64,6 +66,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         self.class_weight = class_weight
         self.rules = rules
         self.candidates = candidates
+        self.restarts = restarts
         self.steps = steps
         self.preset = preset
         self.device = device
@@ -114,10 +117,9 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
 
     def _settings(self) -> RuleSettings:
         seed = self.random_state
-        options = self.get_params(deep=False)
+        seed = int(seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31))
         return RuleSettings(
-            seed=int(seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31)),
-            **{key: options[key] for key in ("max_rules", "max_literals", "candidates", "steps", "preset", "device")},
+            seed=seed, **{each.name: getattr(self, each.name) for each in fields(RuleSettings) if each.name != "seed"}
         )
 
     def _columns(self, X: Any, *, reset: bool) -> dict[str, Column]:

@@ -17,10 +17,13 @@ from logipar.nn import Perception, RuleLayer
 from logipar.nn.device import choose_device, seeded
 from logipar.training import paper
 from logipar.training.calibrate import fact_calibration
+from logipar.training.checkpoint import Checkpoint
 from logipar.training.course import Course, Learned, Supplied
-from logipar.training.perception_trainer import Lessons, PerceptionTrainer, Stage
+from logipar.training.lessons import Lessons
+from logipar.training.perception_trainer import PerceptionTrainer, Stage
 from logipar.training.proposals import telling_rules
 from logipar.training.settings import CameraSettings, RuleSettings
+from logipar.training.team import Team
 
 CPU_BACKBONE = "resnet18.a1_in1k"
 _FROZEN_SHARE = 0.015  # of the weights: in a ResNet-18, the stem and the first stage
@@ -55,32 +58,27 @@ def resolved(cameras: CameraSettings, settings: RuleSettings, moments: int) -> C
     )
 
 
-def train_with_cameras(course: Course, settings: RuleSettings, cameras: CameraSettings, *, with_motion: bool) -> Sight:
+def train_with_cameras(
+    course: Course, settings: RuleSettings, cameras: CameraSettings, checkpoint: Checkpoint, *, with_motion: bool
+) -> Sight:
     """`cameras` must be resolved."""
     assert cameras.backbone and cameras.batch_size
-    start, moments, device = course.start, course.moments, choose_device(settings.device)
+    start, moments = course.start, course.moments
     names = [
         fact.name for fact in start.facts if fact.supplied and not (with_motion and fact.name == motion.MOVING.name)
     ]
     as_published = settings.preset == "paper"
-    with seeded(settings.seed, device), torch.enable_grad():
+    with closing(Team(settings.device)) as team, seeded(settings.seed, team.device), torch.enable_grad():
         perception = Perception(names, backbone=cameras.backbone, pretrained=cameras.pretrained, size=cameras.size)
         if cameras.pretrained and not as_published:
             freeze_first_layers(perception)
-        with closing(FrameStore(moments, list(moments.views), perception.size)) as frames:
+        with closing(FrameStore(moments, list(moments.views), perception.size, cameras.cache_gb)) as frames:
             if not frames.present[course.state >= 0].any():
                 raise InputError(f"{moments.table.name}: no labelled training row has a picture. Fill in the views.")
             usual = motion.usual_shares(frames.changed) if with_motion else []
             measured = {motion.MOVING.name: motion.moving(frames.changed, usual)} if with_motion else {}
             lessons = Lessons(frames, course.state, course.truth(measured), [start.fact_index[name] for name in names])
-            trainer = PerceptionTrainer(
-                perception,
-                lessons,
-                device,
-                batch_size=cameras.batch_size,
-                mirror=cameras.mirror,
-                as_published=as_published,
-            )
+            trainer = PerceptionTrainer(perception, lessons, settings, cameras, team, checkpoint)
             if as_published:
                 return _as_published(course, trainer, settings, cameras)
             return _in_stages(course, trainer, settings, cameras, usual)
@@ -117,16 +115,17 @@ def _in_stages(
 
     warm_up = 0.0 if np.isnan(truth[~unseen]).all() else _WARM_UP_UNTIL
     trainer.train(stage("Warming up perception", 0.0, warm_up))
-    layer = RuleLayer(start.fact_names, start.state_names, slots=min(4, settings.max_literals)).to(trainer.device)
+    torch.manual_seed(settings.seed)  # the same layer, whether or not the warm-up was resumed
+    layer = RuleLayer(start.fact_names, start.state_names, slots=min(4, settings.max_literals)).to(trainer.team.device)
     trainer.train(stage("Training end to end", warm_up, _END_TO_END_UNTIL, layer))
 
     sample = unseen | (np.arange(len(unseen)) % math.ceil(len(unseen) / _MOMENTS_FOR_FIRST_RULES) == 0)
     first = trainer.readings(sample)
     calibration = calibrated(first)
     early = calibration.facts(names, first)
-    rules = course.learn(early, telling_rules(layer), among=sample).rules
+    rules = trainer.team.collected([course.learn(early, telling_rules(layer), among=sample).rules])[0]
 
-    fixed = RuleLayer.from_rules(rules).to(trainer.device).requires_grad_(False)
+    fixed = RuleLayer.from_rules(rules).to(trainer.team.device).requires_grad_(False)
     last = stage("Tuning perception under the rules", _END_TO_END_UNTIL, 1.0, fixed)
     trainer.train(last if is_spared else replace(last, rates=(0, 1), learning_rate=0.6 * rate, among=everything))
     final = trainer.readings(everything)
@@ -138,7 +137,10 @@ def _in_stages(
 
 def _as_published(course: Course, trainer: PerceptionTrainer, settings: RuleSettings, cameras: CameraSettings) -> Sight:
     assert cameras.steps and cameras.learning_rate
-    layer, everything = paper.new_layer(course.start, settings).to(trainer.device), np.ones(len(course.state), bool)
+    layer, everything = (
+        paper.new_layer(course.start, settings).to(trainer.team.device),
+        np.ones(len(course.state), bool),
+    )
     task, rate = "Training as published", cameras.learning_rate
     trainer.train(
         Stage(task=task, steps=cameras.steps, rates=(0, 1), learning_rate=rate, among=everything, layer=layer)

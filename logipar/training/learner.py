@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from logipar.nn.device import choose_device, seeded
+from logipar.nn.device import choose_device, memory_advice, seeded
 from logipar.ruleset import Rule, RuleSet
 from logipar.training.logistic import Evidence, Fit, Term
 from logipar.training.plainer import plainer
@@ -21,6 +21,7 @@ _FEW_ROWS = 1000
 _INNER_FOLDS = 4
 _LEAST_PRICE = 2.0
 _SHAKES = 8
+_STARTS_POLISHED = 3
 
 
 def learn_rules(start: RuleSet, examples: Examples, settings: RuleSettings, hints: Sequence[Rule] = ()) -> RuleSet:
@@ -60,8 +61,8 @@ def _best_fit(problem: Problem, settings: RuleSettings, hints: dict[Term, float]
     starts = [first.weights, *([problem.given | hints] if hints else [])]
     if settings.candidates and prices.longest > 1:
         device = choose_device(settings.device)
-        with seeded(settings.seed, device):
-            starts.append(problem.given | problem.terms_of(propose(problem, settings, device)))
+        with seeded(settings.seed, device), memory_advice("Free some, or use --device cpu."):
+            starts += [problem.given | problem.terms_of(rules) for rules in propose(problem, settings, device)]
     fit = plainer(_polished(evidence, prices, starts), prices)
     fit = _fewest_as_right(fit, prices, problem.given)
     if rows < _FEW_ROWS:
@@ -73,7 +74,8 @@ def _polished(evidence: Evidence, prices: Prices, starts: Sequence[dict[Term, fl
     search = Search(evidence, prices)
     fits = [search.start(weights) for weights in starts]
     pool = list(dict.fromkeys(body for fit in fits for body in fit.bodies))
-    fits = [search.descend(fit, pool) for fit in fits]
+    best = sorted(fits, key=prices.total)[:_STARTS_POLISHED]  # the others still lend their bodies
+    fits = [search.descend(fit, pool) for fit in fits if fit in best]
     if len(fits) > 1:
         union: dict[Term, float] = {}
         for fit in fits:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
+import torch
 
 # A literal is 2 * fact + negated, so `literal ^ 1` is its opposite. A body is sorted.
 Body = tuple[int, ...]
@@ -22,6 +23,7 @@ class Evidence:
     facts: np.ndarray  # (fact, row)
     counts: np.ndarray  # (state, row): the weight of each label
     offset: np.ndarray  # (state, row): the scores of locked rules
+    device: str | None = None  # where the search's large matrix products run, if not in NumPy
     _strengths: dict[Body, np.ndarray] = field(default_factory=dict, repr=False)
 
     @cached_property
@@ -35,7 +37,17 @@ class Evidence:
 
     def rows(self, chosen: np.ndarray) -> "Evidence":
         facts, counts, offset = (part[:, chosen].copy(order="C") for part in (self.facts, self.counts, self.offset))
-        return Evidence(facts, counts, offset)
+        return Evidence(facts, counts, offset, self.device)
+
+    def sums_by_fact(self, values: np.ndarray) -> np.ndarray:
+        """(stem, row) to (stem, fact): one product scores every way to extend every stem."""
+        if self.device is None:
+            return values @ self.facts.T
+        return (torch.from_numpy(values).to(self.device) @ self._facts_on_device.T).cpu().numpy()
+
+    @cached_property
+    def _facts_on_device(self) -> torch.Tensor:
+        return torch.from_numpy(self.facts).to(self.device)
 
     def strength(self, body: Body) -> np.ndarray:
         if not body:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from logipar.training.logistic import Body, Fit, Term
+from logipar.training.logistic import Body, Evidence, Fit, Term
 from logipar.training.prices import Prices
 
 _BEAM = 5
@@ -54,7 +54,7 @@ def rewordings(fit: Fit, prices: Prices) -> list[Move]:
         for stem in [body, *shortened(body)]:
             stems.append((body, stem))
             benefits.append(benefit * evidence.strength(stem))
-    with_literal, alone = _sums_by_literal(np.array(benefits), evidence.facts)
+    with_literal, alone = _sums_by_literal(np.array(benefits), evidence)
     present = {body: total for (body, stem), total in zip(stems, alone.tolist(), strict=True) if stem == body}
     moves = []
     for row, (body, stem) in enumerate(stems):
@@ -160,15 +160,15 @@ def _derivatives(
     strength = fit.evidence.strengths([stem for stem, _ in stems])
     states = [state for _, state in stems]
     values = np.concatenate([strength * residual[states], strength * curvature[states]])
-    with_literal, alone = _sums_by_literal(values, fit.evidence.facts)
+    with_literal, alone = _sums_by_literal(values, fit.evidence)
     return with_literal[: len(stems)], with_literal[len(stems) :], alone[: len(stems)], alone[len(stems) :]
 
 
-def _sums_by_literal(values: np.ndarray, facts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _sums_by_literal(values: np.ndarray, evidence: Evidence) -> tuple[np.ndarray, np.ndarray]:
     """(stem, row) summed where each literal is true, (stem, literal); and summed over all rows."""
     total = values.sum(axis=1)
-    sums = np.empty((len(values), 2 * len(facts)), dtype=np.float32)
-    sums[:, ::2] = values @ facts.T
+    sums = np.empty((len(values), 2 * len(evidence.facts)), dtype=np.float32)
+    sums[:, ::2] = evidence.sums_by_fact(values)
     sums[:, 1::2] = total[:, None] - sums[:, ::2]
     return sums, total
 

@@ -22,6 +22,7 @@ from logipar.ruleset.posterior import winners
 from logipar.symbolic.properties import Property
 from logipar.training import curriculum
 from logipar.training.calibrate import scaled, state_scale
+from logipar.training.checkpoint import Checkpoint
 from logipar.training.course import Course, Learned, Supplied
 from logipar.training.declarations import finished, states_for, trimmed
 from logipar.training.enforce import enforced, require_consistent
@@ -56,7 +57,7 @@ class Trained:
     unconstrained: RuleSet | None  # the rules as they were, if properties changed them
 
 
-def train(moments: Moments, request: Request) -> Trained:
+def train(moments: Moments, request: Request, checkpoint: Checkpoint | None = None) -> Trained:
     groups, settings = groups_of(moments), request.rules
     held = held_out(moments, groups, request.holdout, settings.seed)
     training, use_time = moments.take(~held), request.use_time and settings.preset != "paper"
@@ -73,7 +74,9 @@ def train(moments: Moments, request: Request) -> Trained:
     if moments.views:
         raise_problems(footage_problems(moments.take(held)))
         cameras = curriculum.resolved(request.cameras, settings, len(training))
-        sight = curriculum.train_with_cameras(course, settings, cameras, with_motion=with_motion)
+        sight = curriculum.train_with_cameras(
+            course, settings, cameras, checkpoint or Checkpoint(), with_motion=with_motion
+        )
     supplied = sight.supplied if sight else training.facts
     learned = sight.learned if sight else course.learn(supplied)
     if is_timed:
@@ -101,6 +104,12 @@ def train(moments: Moments, request: Request) -> Trained:
         rules = replace(rules, tracking=best_tracking(rules, training.time, answers, course.state, timelines(training)))
     model = Model(rules, manifest, sight.perception if sight else None)
     return Trained(model, groups, held, learned, supplied, None if bound is free else free)
+
+
+def run_text(moments: Moments, request: Request) -> str:
+    """All that decides a run's result, but for the pictures themselves."""
+    cells = {name: column.tolist() for name, column in moments.table.cells.items()}
+    return repr((cells, moments.roles, moments.fps, replace(request, cameras=replace(request.cameras, cache_gb=0))))
 
 
 def _manifest(moments: Moments, held: np.ndarray, unit: str, request: Request, class_weight: ClassWeight) -> Manifest:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from logipar.errors import InputError, suggest
+from logipar.nn.device import choose_device
 from logipar.ruleset import Literal, Rule, RuleSet
 from logipar.text import counted, identifier
 from logipar.training.logistic import Body, Evidence, Fit, Term
@@ -63,7 +64,10 @@ class Problem:
         self.everything, groups = self._distinct_rows(examples)
         searched = self._searched_rows()
         sample = self.everything.rows(searched)
-        self.evidence = replace(sample, facts=sample.facts.astype(np.float32))
+        device = choose_device(settings.device)
+        self.evidence = replace(
+            sample, facts=sample.facts.astype(np.float32), device=None if device.type == "cpu" else str(device)
+        )
         self._groups = None if groups is None else groups[searched]
         self.prices = Prices(
             literal=0.0,

@@ -2,36 +2,61 @@
 
 import numpy as np
 import torch
+from torch import Tensor, nn
 
 from logipar.nn import JointLoss, RuleLayer
-from logipar.ruleset import Rule
+from logipar.nn.loss import SPARSITY_WEIGHT
+from logipar.ruleset import Rule, RuleSet
 from logipar.training.logistic import Evidence
 from logipar.training.problem import Problem
 from logipar.training.settings import RuleSettings
 
-_BATCH = 256
+_BATCH = {"cpu": 256, "cuda": 1024}
+_RESTARTS = {"cpu": 1, "cuda": 16}
 _SLOTS = 4
 _LEAST_WEIGHT = 0.3
 
 
-def propose(problem: Problem, settings: RuleSettings, device: torch.device) -> list[Rule]:
-    evidence, start, steps = problem.evidence, problem.start, settings.steps
+class Restarts(RuleLayer):
+    """Several independent layers as one: (batch, fact) to (batch, restart, state)."""
+
+    def __init__(self, start: RuleSet, *, restarts: int, rules: int, slots: int) -> None:
+        super().__init__(start.fact_names, start.state_names, rules=restarts * rules, slots=slots)
+        self.biases = nn.Parameter(torch.zeros(restarts, len(self.states)))
+        self.owner = nn.Buffer(torch.eye(restarts).repeat_interleave(rules, dim=0))  # (rule, restart)
+
+    def forward(self, confidence: Tensor) -> Tensor:
+        weight = (self.owner[:, :, None] * self.weight[:, None]).flatten(1)
+        return self._scores(confidence, weight).unflatten(-1, self.biases.shape) + self.biases
+
+    def loss(self, facts: Tensor, offset: Tensor, labels: Tensor, progress: float) -> Tensor:
+        """The sum of the restarts' losses. Nothing in it waits for the device."""
+        self.temperature, count = 0.2**progress, len(self.biases)
+        logit, labels = (self(facts) + offset[:, None]).flatten(0, 1), labels[:, None].expand(-1, count).flatten()
+        return count * JointLoss()(logit, labels) + SPARSITY_WEIGHT * (min(1.0, 2 * progress) * self.sparsity())
+
+    def proposals(self) -> list[list[Rule]]:
+        found: list[list[Rule]] = [[] for _ in self.biases]
+        for rule in telling_rules(self.cpu()):
+            found[(int(rule.name.removeprefix("rule_")) - 1) * len(found) // len(self.weight)].append(rule)
+        return found
+
+
+def propose(problem: Problem, settings: RuleSettings, device: torch.device) -> list[list[Rule]]:
+    """The rules of each restart."""
+    evidence, steps = problem.evidence, settings.steps
     facts = torch.tensor(evidence.facts.T, dtype=torch.float32, device=device).contiguous()
     offset = torch.tensor(evidence.offset.T, dtype=torch.float32, device=device)
-    slots = min(settings.max_literals, _SLOTS)
-    layer = RuleLayer(start.fact_names, start.state_names, rules=settings.candidates, slots=slots).to(device)
+    restarts, slots = settings.restarts or _RESTARTS[device.type], min(settings.max_literals, _SLOTS)
+    layer = Restarts(problem.start, restarts=restarts, rules=settings.candidates, slots=slots).to(device)
     optimiser = torch.optim.Adam(layer.parameters(), lr=0.1, fused=True)
-    loss = JointLoss()
     labels, rows = _draws(evidence, steps, device)
     with torch.enable_grad():
         for step in range(steps):
-            progress = step / steps
-            layer.temperature = 0.2**progress
-            logit = layer(facts[rows[step]]) + offset[rows[step]]
             optimiser.zero_grad()
-            loss(logit, labels[step], sparsity=min(1.0, 2 * progress) * layer.sparsity()).backward()
+            layer.loss(facts[rows[step]], offset[rows[step]], labels[step], step / steps).backward()
             optimiser.step()
-    return telling_rules(layer)
+    return layer.proposals()
 
 
 def telling_rules(layer: RuleLayer) -> list[Rule]:
@@ -43,5 +68,7 @@ def _draws(evidence: Evidence, steps: int, device: torch.device) -> tuple[torch.
     """(step, batch) labels and rows. Rare states are drawn more often, or no rule would form for them."""
     counts = torch.tensor(evidence.counts)
     chance = counts / counts.sum(dim=1, keepdim=True).clamp_min(1e-12).sqrt()
-    drawn = torch.multinomial(chance.flatten(), steps * _BATCH, replacement=True).view(steps, -1).to(device)
+    drawn = (
+        torch.multinomial(chance.flatten(), steps * _BATCH[device.type], replacement=True).view(steps, -1).to(device)
+    )
     return drawn // counts.shape[1], drawn % counts.shape[1]

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Integral, Real
 
+from logipar.data.frames import CACHE_GB
 from logipar.errors import InputError
 
 ClassWeight = str | Mapping[str, float] | None
@@ -14,13 +15,14 @@ class RuleSettings:
     max_rules: int | None = None
     max_literals: int = 6
     candidates: int = 96
+    restarts: int | None = None  # each with that many candidates; None leaves it to the device
     steps: int = 400
     preset: str = "default"
     seed: int = 0
     device: str = "auto"
 
     def __post_init__(self) -> None:
-        _require_at_least(self, max_rules=0, max_literals=1, candidates=0, steps=1, seed=0)
+        _require_at_least(self, max_rules=0, max_literals=1, candidates=0, restarts=1, steps=1, seed=0)
         if self.seed >= 2**32:
             raise InputError(f"seed is {self.seed}. Give one below {2**32}.")
         if self.preset not in ("default", "paper"):
@@ -38,6 +40,7 @@ class CameraSettings:
     batch_size: int | None = None
     learning_rate: float | None = None
     mirror: bool = True
+    cache_gb: float = CACHE_GB
 
     def __post_init__(self) -> None:
         _require_at_least(self, steps=1, batch_size=2)

@@ -1,3 +1,5 @@
+import os
+from contextlib import closing
 from fractions import Fraction
 
 import av
@@ -8,7 +10,7 @@ from PIL import Image
 
 from logipar import InputError
 from logipar.data import ward
-from logipar.data.frames import footage_problems, pictures
+from logipar.data.frames import FrameStore, footage_problems, pictures
 from logipar.data.moments import read_moments
 from tests.conftest import ROOT
 
@@ -69,3 +71,15 @@ def test_a_16_bit_depth_picture_keeps_its_levels(tmp_path):
 def test_the_ward_follows_the_published_rules_and_its_seed(footage, tmp_path):
     assert ward.RULES.read_text() == (ROOT / "rules/ward.toml").read_text()
     assert ward.simulate(tmp_path / "again", rooms=4, moments=12, seed=0).read_text() == footage.read_text()
+
+
+@pytest.mark.parametrize("limit_gb", [0, 2e-5])
+def test_pictures_past_the_caches_limit_are_the_same_pictures(footage, limit_gb, monkeypatch):
+    moments, chosen = read_moments(footage), np.array([47, 3, 3, 20, 0, 11])
+    with closing(FrameStore(moments, list(moments.views), (12, 16))) as whole:
+        wanted = whole.read(chosen)
+    monkeypatch.setattr("logipar.data.frames._BYTES_IN_A_STRETCH", 1)
+    with closing(FrameStore(moments, list(moments.views), (12, 16), limit_gb)) as limited:
+        assert os.fstat(limited._file.fileno()).st_size <= limit_gb * 1e9
+        np.testing.assert_array_equal(limited.read(chosen), wanted)
+        np.testing.assert_array_equal(limited.changed, whole.changed)

@@ -13,8 +13,12 @@ from logipar.data.readings import Calibration, Readings
 from logipar.nn import Perception, RuleLayer
 from logipar.ruleset import Fact, Rule, State
 from logipar.training.calibrate import fact_calibration, scaled, state_scale
+from logipar.training.checkpoint import Checkpoint
 from logipar.training.grounding import with_doubts
-from logipar.training.perception_trainer import Lessons, PerceptionTrainer, Stage
+from logipar.training.lessons import Lessons
+from logipar.training.perception_trainer import PerceptionTrainer, Stage
+from logipar.training.settings import CameraSettings, RuleSettings
+from logipar.training.team import Team
 
 
 def readings(logit, reliability):
@@ -55,7 +59,8 @@ def test_with_state_labels_alone_training_moves_the_backbone(footage, ward):
     lessons, gradients = Lessons(frames, moments.state_indices(ward.states), np.full((48, 1), np.nan, "f4"), [0]), []
     first.register_hook(gradients.append)
     # As published there is no reliability loss, so the state's is the only one.
-    trainer = PerceptionTrainer(perception, lessons, torch.device("cpu"), batch_size=4, mirror=False, as_published=True)
+    settings = RuleSettings(preset="paper"), CameraSettings(batch_size=4)
+    trainer = PerceptionTrainer(perception, lessons, *settings, Team("cpu"), Checkpoint())
     layer = RuleLayer(["a"], ward.state_names)
     trainer.train(Stage(task="", steps=1, rates=(0, 1), learning_rate=1e-3, among=np.ones(48, bool), layer=layer))
     frames.close()
