@@ -15,7 +15,7 @@ import numpy as np
 import torch
 
 from benchmarks import speed_gpu
-from benchmarks.common import machine, parts_parser, print_header, print_row, seconds
+from benchmarks.common import machine, once, parts_parser, print_header, print_row, seconds
 from benchmarks.filming import filmed, untrained_model
 from benchmarks.planted import planted_rules
 from benchmarks.reasoning import generated
@@ -37,11 +37,18 @@ def predict() -> None:
     import timm
 
     with tempfile.TemporaryDirectory() as folder, torch.no_grad():
-        table, model = filmed(Path(folder), seconds=20, views=2), untrained_model("resnet18", views=2)
-        backbone, images = timm.create_model("resnet18", num_classes=0).eval(), torch.rand(16, 3, 120, 160)
-        layouts = (torch.contiguous_format, torch.channels_last)
-        bare = max(16 / seconds(backbone.to(memory_format=each), images.to(memory_format=each)) for each in layouts)
-        ours = 2 * len(model.predict(table)) / seconds(model.predict, table, repeats=3)
+        table, model = filmed(Path(folder), seconds=15, views=2), untrained_model("resnet18", views=2)
+        backbone = timm.create_model("resnet18", num_classes=0).eval().to(memory_format=torch.channels_last)
+        images = torch.rand(2 * len(model.predict(table)), 120, 160, 3).movedim(-1, 1)
+
+        def bare_pass(size: int) -> None:
+            for batch in images.split(size):
+                backbone(batch)
+
+        # In turns, so that a busy spell of the machine slows all alike.
+        rounds = [(once(model.predict, table), once(bare_pass, 8), once(bare_pass, 32)) for _ in range(5)]
+    ours, *by_size = len(images) / np.median(rounds, axis=0)
+    bare = max(by_size)
     print(f"\n`predict` from video: {ours:.0f} images a second, {ours / bare:.0%} of the bare backbone's {bare:.0f}.")
 
 

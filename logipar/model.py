@@ -1,5 +1,7 @@
 """A trained model: its rules and, with cameras, the perception that supplies their facts."""
 
+from collections.abc import Iterable
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -24,13 +26,16 @@ from logipar.text import counted
 if TYPE_CHECKING:
     import pandas as pd
 
+    from logipar.data.frames import Slots
     from logipar.nn import Perception
+
+ByFact = dict[str, np.ndarray]
 
 
 class Observation(NamedTuple):
     values: np.ndarray  # (moment, fact) in the rules' order; NaN is unknown
-    supplied: dict[str, np.ndarray]  # what the cameras, or else the table, gave
-    shares: dict[str, np.ndarray]  # for each perceived fact, (moment, view)
+    supplied: ByFact  # what the cameras, or else the table, gave
+    shares: ByFact  # for each perceived fact, (moment, view)
 
 
 class Model:
@@ -113,16 +118,37 @@ class Model:
         if not self.views:
             return Observation(fact_values(self.rules, moments, moments.facts), moments.facts, {})
         from logipar.data.frames import pictures
-        from logipar.nn.footage import perceive
 
         self._check_sources(moments)
-        perception, changed = self.perception(), np.full((len(moments), len(self.views)), np.nan)
-        needs_motion = MOVING.name in self.rules.fact_names and self._calibration.usual_motion
-        footage = pictures(moments, self.views, perception.size, changed=changed if needs_motion else None)
-        readings = perceive(perception, footage, changed)
-        supplied = self._calibration.facts(perception.facts, readings)
-        by_fact = dict(zip(perception.facts, np.moveaxis(readings.attribution, 2, 0), strict=True))
-        return Observation(fact_values(self.rules, moments, supplied), supplied, by_fact)
+        changed = np.full((len(moments), len(self.views)), np.nan)
+        footage = pictures(moments, self.views, self.picture_size, changed=changed if self.needs_motion else None)
+        supplied, shares = self.see(footage, changed)
+        return Observation(fact_values(self.rules, moments, supplied), supplied, shares)
+
+    def see(self, footage: "Iterable[tuple[Slots, np.ndarray]]", changed: np.ndarray) -> tuple[ByFact, ByFact]:
+        """Internal: from pictures to the supplied facts, and each view's share in them."""
+        from logipar.nn.footage import perceive
+
+        readings, names = perceive(self._streamlined, footage, changed), self._streamlined.facts
+        shares = dict(zip(names, np.moveaxis(readings.attribution, 2, 0), strict=True))
+        return self._calibration.facts(names, readings), shares
+
+    @property
+    def picture_size(self) -> tuple[int, int]:
+        """Internal."""
+        height, width = self.manifest.preprocessing["size"]
+        return height, width
+
+    @property
+    def needs_motion(self) -> bool:
+        """Internal."""
+        return MOVING.name in self.rules.fact_names and bool(self._calibration.usual_motion)
+
+    @cached_property
+    def _streamlined(self) -> "Perception":
+        from logipar.nn.footage import streamlined
+
+        return streamlined(self.perception())
 
     @property
     def _calibration(self) -> Calibration:
@@ -135,6 +161,10 @@ class Model:
                     f"{moments.table.name} has no column view:{view}, which the model was trained with. "
                     "Add it; leave its cells empty if that camera saw nothing."
                 )
+        self.require_perceived()
+
+    def require_perceived(self) -> None:
+        """Internal: an edit may have added a fact that no camera gives."""
         perceived = [*self.manifest.perception["facts"], *[MOVING.name] * bool(self._calibration.usual_motion)]
         needed = needed_facts(self.rules)
         for fact in self.rules.facts:
@@ -150,10 +180,10 @@ class Model:
         from logipar.nn.footage import load_weights
 
         if isinstance(self._perception, Path):
-            stored, (height, width) = self.manifest.perception, self.manifest.preprocessing["size"]
+            stored = self.manifest.perception
             with seeded(0, choose_device("cpu")):
                 network = Perception(
-                    stored["facts"], backbone=stored["backbone"], pretrained=False, size=(height, width)
+                    stored["facts"], backbone=stored["backbone"], pretrained=False, size=self.picture_size
                 )
             load_weights(network, self._perception)
             self._perception = network.to(choose_device(self._device))

@@ -20,7 +20,7 @@ def test_from_pixels_to_both_engines(camera_model, footage):
     model = Model.load(camera_model)
     frame, rules = model.predict(footage), model.rules
     facts, probability = frame.filter(like="fact:").to_numpy(), frame.filter(regex="^p:").to_numpy()
-    assert np.nanstd(facts, axis=0).min() > 0
+    assert len(np.unique(facts)) > 2 * len(facts)
     prolog, problog = symbolic.PrologEngine(rules), symbolic.ProbLogEngine(rules)
     assert prolog.classify(facts) == frame.state.tolist()
     np.testing.assert_allclose(prolog.posterior(facts), probability, atol=1e-11)

@@ -1,14 +1,15 @@
 """Running perception over many pictures, and storing its weights."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from copy import deepcopy
+from itertools import islice, pairwise
 from pathlib import Path
 
 import numpy as np
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_model, save
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from logipar.data.frames import Slots
@@ -18,13 +19,26 @@ from logipar.nn.device import memory_advice
 from logipar.nn.fusion import ViewFusion
 from logipar.nn.perception import Perception
 
-_PICTURES_AT_ONCE = {"cpu": 16, "cuda": 128}
+_PICTURES_AT_ONCE = {"cpu": 8, "cuda": 128}
 _SALIENCY_GRID = (5, 7)
 
 
 def as_images(pictures: np.ndarray | Tensor, device: torch.device) -> Tensor:
     """(..., height, width, 3) bytes to (..., 3, height, width) from 0 to 1."""
     return torch.as_tensor(pictures).to(device, non_blocking=True).movedim(-1, -3) / 255
+
+
+def streamlined(perception: Perception) -> Perception:
+    """For prediction only. In a ResNet each BatchNorm takes its convolution's output, so it can be folded into it."""
+    if type(perception.backbone).__name__ != "ResNet":
+        return perception
+    copy = deepcopy(perception).eval()
+    for module in list(copy.backbone.modules()):
+        for (name, convolution), (norm_name, norm) in pairwise(list(module.named_children())):
+            if type(convolution) is nn.Conv2d and type(norm) is nn.BatchNorm2d:
+                setattr(module, name, nn.utils.fuse_conv_bn_eval(convolution, norm))
+                setattr(module, norm_name, nn.Identity())
+    return copy
 
 
 @torch.no_grad()

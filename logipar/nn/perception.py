@@ -33,6 +33,7 @@ class Perception(nn.Module):
         super().__init__()
         self.facts = tuple(facts)
         self.backbone, self.size = _create_backbone(backbone, pretrained, size)
+        self.backbone.to(memory_format=torch.channels_last)
         with torch.no_grad():
             try:
                 channels = self.eval()._features(torch.zeros(1, 3, *self.size)).shape[-1]
@@ -68,8 +69,9 @@ class Perception(nn.Module):
 
 def _standardised(images: Tensor) -> Tensor:
     """Each picture by its own mean and spread, so that a dim room looks like a bright one."""
-    spread, mean = torch.std_mean(images, dim=(1, 2, 3), keepdim=True)
-    return (images - mean) / (spread + 0.01)
+    centred = images - images.mean(dim=(1, 2, 3), keepdim=True)
+    variance = centred.square().mean(dim=(1, 2, 3), keepdim=True)  # on a CPU, std() takes ten times as long
+    return centred / (variance.clamp_min(1e-12).sqrt() + 0.01)
 
 
 def _create_backbone(name: str, pretrained: bool, size: tuple[int, int] | None) -> tuple[Any, tuple[int, int]]:

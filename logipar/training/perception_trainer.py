@@ -62,7 +62,7 @@ class PerceptionTrainer:
         self.perception, self.lessons, self.team, self._checkpoint = perception, lessons, team, checkpoint
         self._batch_size, self._mirror, self._seed = cameras.batch_size, cameras.mirror, settings.seed
         self._as_published, self._share = settings.preset == "paper", team.share(cameras.batch_size)
-        perception.to(team.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        perception.to(team.device)
         self._optimiser = torch.optim.AdamW(perception.parameters(), weight_decay=paper.WEIGHT_DECAY, fused=True)
         self._stages = self._readings = 0
         self._saved: dict[str, Any] = self._loaded("state") or {"reached": (0, 0), "layers": {}}

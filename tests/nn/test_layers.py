@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from logipar import InputError
 from logipar.nn import JointLoss, Perception, RuleLayer, ViewFusion
+from logipar.nn.footage import streamlined
 from logipar.nn.gated_rule_layer import GatedRuleLayer
 
 
@@ -82,3 +83,17 @@ def test_a_failed_download_is_an_error_and_not_a_random_start(monkeypatch, tmp_p
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
     with pytest.raises(InputError, match="--no-pretrained"):
         Perception(["a"], backbone="resnet18.a1_in1k")
+
+
+@pytest.mark.parametrize("backbone", ["resnet18", "resnet10t", "seresnet18"])
+def test_folding_batch_norms_changes_no_answer(backbone):
+    perception, images = (
+        Perception(["a", "b"], backbone=backbone, pretrained=False, size=(32, 32)),
+        torch.rand(4, 1, 3, 32, 32),
+    )
+    for weights in perception.parameters():
+        weights.data += 0.01 * torch.randn_like(weights)
+    perception(images)
+    folded = streamlined(perception)
+    assert len(folded.state_dict()) < len(perception.state_dict())
+    torch.testing.assert_close(folded(images), perception.eval()(images), atol=1e-4, rtol=0)
