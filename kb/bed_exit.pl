@@ -908,10 +908,14 @@ one_of(Codes) -->
 %   state, and until the release has passed.
 
 track(Timeline, Moments) :-
+    track_on(Timeline, Found, []-start, _),
+    Moments = Found.
+
+% A long timeline can be taken a piece at a time, with Memory between them.
+track_on(Timeline, Moments, Memory0, Memory) :-
     must_be_pairs(Timeline),
     aggregate_all(max(Seconds), (Seconds = 0.0 ; fact_window(_, _, _, Seconds)), Reach),
-    foldl(next_moment(Reach), Timeline, Found, []-start, _),
-    Moments = Found.
+    foldl(next_moment(Reach), Timeline, Moments, Memory0, Memory).
 
 % Past holds the samples that a window can still reach, the latest first.
 next_moment(Reach, Seconds-Facts, moment(Seconds, State, Tracked, Alarm), Past0-Filter0, Past-Filter) :-

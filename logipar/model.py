@@ -131,6 +131,9 @@ class Model:
 
         readings, names = perceive(self._streamlined, footage, changed), self._streamlined.facts
         shares = dict(zip(names, np.moveaxis(readings.attribution, 2, 0), strict=True))
+        if self._calibration.usual_motion:
+            is_measured = ~np.isnan(changed)
+            shares[MOVING.name] = is_measured / np.maximum(is_measured.sum(axis=1, keepdims=True), 1)
         return self._calibration.facts(names, readings), shares
 
     @property

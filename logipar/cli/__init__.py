@@ -3,11 +3,12 @@
 import io
 import logging
 import sys
+from contextlib import suppress
 from typing import Annotated
 
 import typer
 
-from logipar.cli import assess, data, demo, logic, train, use
+from logipar.cli import assess, data, demo, logic, monitor, train, use
 from logipar.errors import InputError, UndecidedError
 from logipar.progress import log
 from logipar.text import printable
@@ -25,6 +26,8 @@ for _command in (
     logic.export_rules,
     logic.verify,
     logic.diff,
+    monitor.monitor,
+    monitor.replay,
 ):
     app.command()(_command)
 _importers = typer.Typer(help="Turn a public data set's labels into a moments table.", no_args_is_help=True)
@@ -50,10 +53,18 @@ def _root(
     """
 
 
+class _Notes(logging.Handler):
+    """Looks standard error up each time, for a live view takes it over."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        with suppress(OSError):  # a full disk there must not stop the work
+            print(*map(printable, record.getMessage().split("\n")), sep="\n", file=sys.stderr)
+
+
 def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
-    handler, level = logging.StreamHandler(), log.level
+    handler, level = _Notes(), log.level
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:

@@ -161,6 +161,6 @@ def _just_before(moments: Moments, view: str) -> Iterator[tuple[int, str, float]
         for moment, time, other in zip(timeline.tolist(), times.tolist(), timeline[earlier].tolist(), strict=True):
             if not is_image(paths[moment]):
                 if time > 0:
-                    yield moment, paths[moment], round(max(0.0, time - motion.LAG_SECONDS), 4)
+                    yield moment, paths[moment], motion.time_before(time)
             elif is_image(paths[other]) and 0 < time - moments.time[other] <= motion.LONGEST_GAP_SECONDS:
                 yield moment, paths[other], -1.0

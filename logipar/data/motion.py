@@ -15,6 +15,10 @@ _THUMBNAIL = (40, 30)
 _LEAST_SHARE = 0.003
 
 
+def time_before(seconds: float) -> float:
+    return round(max(0.0, seconds - LAG_SECONDS), 4)
+
+
 def thumbnail(picture: np.ndarray) -> np.ndarray:
     levels = picture @ np.full(3, 1 / 3, dtype=np.float32)
     grey = np.asarray(Image.fromarray(levels).resize(_THUMBNAIL, Image.Resampling.BOX))

@@ -16,11 +16,20 @@ EDGE_SECONDS = 1e-9
 def window_values(fact: Fact, times: np.ndarray, watched: np.ndarray) -> np.ndarray:
     """`fact` at each sample, given ascending `times` and the fact that it watches."""
     starts = np.searchsorted(times, times - (fact.seconds or 0.0) - EDGE_SECONDS)
-    spans = np.column_stack([starts, np.arange(len(times)) + 1]).ravel()
+    return _extremes(fact, watched, starts, np.arange(len(times)) + 1)
+
+
+def window_value(fact: Fact, watched: np.ndarray) -> float:
+    """`fact` at one sample, given the samples in its window."""
+    return float(_extremes(fact, watched, np.array([0]), np.array([len(watched)]))[0])
+
+
+def _extremes(fact: Fact, watched: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    spans = np.column_stack([starts, ends]).ravel()
     values = (np.fmax if fact.recently else np.fmin).reduceat(np.append(watched, np.nan), spans)[::2]
     unknown_so_far = np.append(0, np.isnan(watched).cumsum())
     is_settled = values > 0.5 if fact.recently else values < 0.5
-    return np.where(is_settled | (unknown_so_far[1:] == unknown_so_far[starts]), values, np.nan)
+    return np.where(is_settled | (unknown_so_far[ends] == unknown_so_far[starts]), values, np.nan)
 
 
 class Tracker:

@@ -76,11 +76,11 @@ def possible(rules: RuleSet, facts: Facts, *, time_limit: float = TIME_LIMIT) ->
     return [rules.state_names[state] for state in _possible(rules, as_scene(rules, facts), Deadline(time_limit))]
 
 
-def possible_by_row(rules: RuleSet, rows: np.ndarray) -> list[list[str]]:
+def possible_by_row(rules: RuleSet, rows: np.ndarray, time_limit: float = TIME_LIMIT) -> list[list[str]]:
     """`possible` for many rows. A row that cannot be decided in time keeps every state, which is the safe side."""
     is_open = np.isnan(rows) & np.isin(range(len(rules.facts)), open_facts(rules, np.full(len(rules.facts), np.nan)))
     can_win, counts = np.eye(len(rules.states), dtype=bool)[winners(rules, rows)], is_open.sum(axis=1)
-    for count in range(1, _MOST_FOR_BATCHES + 1):
+    for count in set(counts.tolist()) & set(range(1, _MOST_FOR_BATCHES + 1)):
         chosen, step = np.flatnonzero(counts == count), _FILLINGS_AT_ONCE >> count
         for batch in (chosen[start : start + step] for start in range(0, len(chosen), step)):
             can_win[batch] |= _winners_when_filled(rules, rows[batch], is_open[batch])
@@ -88,7 +88,7 @@ def possible_by_row(rules: RuleSet, rows: np.ndarray) -> list[list[str]]:
     for row in np.flatnonzero(counts > _MOST_FOR_BATCHES):
         if (key := rows[row].tobytes()) not in answers:
             try:
-                answers[key] = _possible(rules, rows[row], Deadline(TIME_LIMIT))
+                answers[key] = _possible(rules, rows[row], Deadline(time_limit))
             except UndecidedError:
                 log.warning("Moment %d was not decided in time, so every state is listed as possible.", row + 1)
                 answers[key] = list(range(len(rules.states)))

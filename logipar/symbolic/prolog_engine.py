@@ -2,6 +2,7 @@
 
 import itertools
 import weakref
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -11,7 +12,7 @@ from logipar.ruleset import RuleSet
 from logipar.ruleset.inputs import as_rows, shaped_like
 from logipar.symbolic import swipl
 from logipar.symbolic.prolog_compiler import compile_prolog
-from logipar.symbolic.terms import confidence, listed, quoted
+from logipar.symbolic.terms import confidence, listed, number, quoted
 
 _ROWS_AT_ONCE = 2000
 _numbers = itertools.count(1)
@@ -48,6 +49,18 @@ class PrologEngine:
                 f"{request}({self._module}, {rows_text(self.rules, rows[start : start + _ROWS_AT_ONCE])})"
             )
         return answers
+
+
+class PrologTimeline(PrologEngine):
+    """track/2 on a timeline that comes in pieces."""
+
+    def restart(self) -> None:
+        swipl.ask(f"restart({self._module})")
+
+    def follow(self, times: Iterable[float], rows: np.ndarray) -> list[tuple[str, str, bool]]:
+        """Each moment's state, tracked state and alarm."""
+        answers = swipl.ask(f"follow({self._module}, {listed(map(number, times))}, {rows_text(self.rules, rows)})")
+        return [(state, tracked, alarm == "true") for state, tracked, alarm in answers]
 
 
 def rows_text(rules: RuleSet, rows: np.ndarray) -> str:

@@ -69,6 +69,20 @@ row_state(Module, Facts, Row, State) :-
     pairs_keys_values(Pairs, Facts, Row),
     Module:classify(Pairs, State).
 
+restart(Module, true) :-
+    nb_setval(Module, []-start).
+
+% As track/2, going on from the last call.
+follow(Module, Times, Facts, Rows, Answers) :-
+    maplist(timed_facts(Facts), Times, Rows, Timeline),
+    nb_getval(Module, Memory0),
+    Module:track_on(Timeline, Moments, Memory0, Memory),
+    nb_setval(Module, Memory),
+    findall([State, Tracked, Alarm], member(moment(_, State, Tracked, Alarm), Moments), Answers).
+
+timed_facts(Facts, Time, Row, Time-Pairs) :-
+    pairs_keys_values(Pairs, Facts, Row).
+
 % A deployed file's tables, and what it answers.
 examine(File, Tables, Facts, Rows, [Clauses, Posteriors, States]) :-
     load_cleanly(File, [], Module),

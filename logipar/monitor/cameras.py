@@ -1,0 +1,177 @@
+"""Video files, RTSP streams and webcams, each giving the frame on show at a time.
+
+An address may hold a password anywhere, so no message and no record repeats one.
+"""
+
+import math
+import os
+import re
+import sys
+import threading
+import time
+from collections import deque
+from collections.abc import Generator
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+from logipar.data.decoding import ROUNDING_SECONDS, opened
+from logipar.data.motion import LAG_SECONDS, time_before
+from logipar.errors import InputError, at
+
+_KEPT_SECONDS = LAG_SECONDS + 0.3
+_SILENT_SECONDS = 2.5  # without a frame, before a live camera counts as dead
+_OPEN_SECONDS, _RETRY_SECONDS = 10.0, 1.0
+_MOST_BACKLOG_SECONDS = 2.0
+_CLOCK_DRIFT = 0.001  # far more than any camera's
+
+
+class Shot(NamedTuple):
+    """Decoded frames: this moment's, and the one that movement is measured against. Or why there is none."""
+
+    frame: Any = None
+    before: Any = None
+    fault: str | None = None
+    taken: float | None = None  # a live frame's arrival, by time.monotonic
+
+
+class Camera(Protocol):
+    kind: str
+
+    def shot(self, seconds: float) -> Shot: ...
+    def is_ready(self) -> bool: ...
+    def close(self) -> None: ...
+
+
+def open_camera(name: str, source: str) -> Camera:
+    with at(f"--camera {name}"):
+        if source.startswith("env:") and not (source := os.environ.get(source.removeprefix("env:"), "")):
+            raise InputError("that environment variable is empty. Set it to the camera's address.")
+        if re.match(r"rtsps?://", source, re.IGNORECASE):
+            scheme, _, rest = source.partition(":")
+            return LiveCamera("rtsp", f"{scheme.lower()}:{rest}", "rtsp", {"rtsp_transport": "tcp", "probesize": "32"})
+        if "://" in source or ("@" in source and not Path(source).is_file()):
+            raise InputError("this is no rtsp:// address, video file or webcam's number. Give one of those.")
+        if number := re.fullmatch(r"(?:/dev/video)?(\d+)", source):
+            if sys.platform == "darwin":
+                return LiveCamera("webcam", number[1], "avfoundation", {"framerate": "30"})
+            return LiveCamera("webcam", f"/dev/video{number[1]}", "v4l2", {})
+        with at(source):
+            return FileCamera(Path(source))
+
+
+class _Recent:
+    """The last frames, each with its time."""
+
+    def __init__(self) -> None:
+        self.frames: deque[tuple[float, Any]] = deque()
+
+    def add(self, seconds: float, frame: Any, *, now: float) -> None:
+        self.frames.append((seconds, frame))
+        while len(self.frames) > 1 and self.frames[1][0] < now - _KEPT_SECONDS:
+            self.frames.popleft()
+
+    def on_show(self, seconds: float) -> Any:
+        return next((frame for since, frame in reversed(self.frames) if since <= seconds + ROUNDING_SECONDS), None)
+
+
+class FileCamera:
+    kind = "file"
+
+    def __init__(self, path: Path) -> None:
+        self._recent, self._fault = _Recent(), "ended"
+        self._frames = self._decoded(path)
+        self._next = next(self._frames, None)
+        if self._next is None:
+            raise InputError("has no frames with timestamps. Convert it to MP4.")
+
+    def shot(self, seconds: float) -> Shot:
+        while self._next is not None and self._next[0] <= seconds + ROUNDING_SECONDS:
+            self._recent.add(*self._next, now=seconds)
+            try:
+                self._next = next(self._frames, None)
+            except InputError:
+                self._next, self._fault = None, "damaged"
+        if self._next is None and seconds + ROUNDING_SECONDS >= self._end:
+            return Shot(fault=self._fault)
+        return Shot(self._recent.on_show(seconds), self._recent.on_show(time_before(seconds)) if seconds else None)
+
+    def is_ready(self) -> bool:
+        return True
+
+    def close(self) -> None:
+        self._frames.close()
+
+    def _decoded(self, path: Path) -> Generator[tuple[float, Any], None, None]:
+        with opened(path) as container:
+            stream, origin = container.streams.video[0], None
+            for frame in (frame for frame in container.decode(stream) if frame.time is not None):
+                origin = frame.time if origin is None else origin
+                length = float(frame.duration * frame.time_base) or 1 / float(stream.average_rate or 1)
+                self._end = frame.time - origin + length
+                yield frame.time - origin, frame
+
+
+class LiveCamera:
+    """A thread decodes all the time and keeps only the newest frames, so a slow reader drops old ones."""
+
+    def __init__(self, kind: str, address: str, container: str, options: dict[str, str]) -> None:
+        self.kind, self._address, self._container, self._options = kind, address, container, options
+        self._recent, self._lock, self._closed = _Recent(), threading.Lock(), threading.Event()
+        self._fault: str | None = None
+        self._thread = threading.Thread(target=self._keep_reading, daemon=True)
+        self._thread.start()
+
+    def shot(self, seconds: float) -> Shot:
+        now = time.monotonic()
+        with self._lock:
+            if not self._recent.frames:
+                return Shot(fault=self._fault or "silent")
+            taken, frame = self._recent.frames[-1]
+            before = self._recent.on_show(now - LAG_SECONDS)
+        return Shot(fault="silent") if now - taken > _SILENT_SECONDS else Shot(frame, before, None, taken)
+
+    def is_ready(self) -> bool:
+        return self._fault is not None or self.shot(0).before is not None
+
+    def close(self) -> None:
+        self._closed.set()
+        self._thread.join(_SILENT_SECONDS + 1)
+
+    def _keep_reading(self) -> None:
+        import av
+
+        while not self._closed.is_set():
+            try:
+                with av.open(
+                    self._address, "r", self._container, self._options, timeout=(_OPEN_SECONDS, _SILENT_SECONDS)
+                ) as container:
+                    fault = self._read(container)
+            except (av.HTTPUnauthorizedError, av.HTTPForbiddenError, PermissionError):
+                fault = "refused"
+            except (av.FFmpegError, OSError, ValueError):
+                fault = "unreachable"
+            with self._lock:
+                self._fault, self._recent = fault, _Recent()
+            self._closed.wait(_RETRY_SECONDS)
+
+    def _read(self, container: Any) -> str:
+        """Until the stream ends, or has piled up unread: a new connection starts at the present."""
+        import av
+
+        least_age, last = math.inf, time.monotonic()
+        for packet in container.demux(container.streams.video[:1]) if container.streams.video else ():
+            if self._closed.is_set():
+                break
+            try:
+                frames = packet.decode()
+            except av.InvalidDataError:  # one damaged packet: the picture mends itself
+                continue
+            for frame in frames:
+                now = time.monotonic()
+                if frame.time is not None:
+                    least_age = min(least_age + _CLOCK_DRIFT * (now - last), now - frame.time)
+                    if now - frame.time > least_age + _MOST_BACKLOG_SECONDS:
+                        return "late"
+                with self._lock:
+                    self._recent.add(last := now, frame, now=now)
+        return "unreachable"

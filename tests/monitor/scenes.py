@@ -1,0 +1,70 @@
+"""Footage, and an untrained model whose alarm follows from the pixels all the same: it is raised by movement."""
+
+import json
+from pathlib import Path
+
+import av
+import numpy as np
+import torch
+
+from logipar import Model, RuleSet
+from logipar.manifest import Manifest
+from logipar.nn import Perception
+from logipar.ruleset import Fact, Rule, State, Tracking
+
+RULES = RuleSet(
+    states=[State("calm", bias=2), State("restless", label="[red]Restless", alarm=True)],
+    facts=[
+        Fact("in_bed"),
+        Fact("moving", prior=0.1),
+        Fact("just_moved", recently="moving", seconds=0.5, prior=0.1),
+        Fact("old", column="Age", above=80),
+    ],
+    rules=[
+        Rule("stirs", when=["just_moved", "old"], weights={"restless": 4}),
+        Rule("lies", when=["in_bed"], weights={"calm": 0.2}),
+    ],
+    tracking=Tracking(delay=0.4, release=1),
+)
+
+
+def restless_model():
+    torch.manual_seed(0)
+    manifest = Manifest(
+        views=["door", "bed"],
+        perception={"backbone": "test_byobnet", "facts": ["in_bed"]},
+        preprocessing={"size": [48, 64]},
+        calibration={"usual_motion": [0.05, 0.05]},
+    )
+    return Model(RULES, manifest, Perception(["in_bed"], backbone="test_byobnet", pretrained=False, size=(48, 64)))
+
+
+def film(path, script, rate=10):
+    """`script` has pairs of still, moving, dim, frozen or flat, and seconds."""
+    random = np.random.default_rng(0)
+    room = np.full((96, 128, 3), 60.0)
+    room[20:80, 10:40] = 200
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream(
+            "libx264", rate=rate, options={"preset": "ultrafast", "crf": "15", "g": str(rate)}
+        )
+        stream.height, stream.width = room.shape[:2]
+        for kind in [kind for kind, seconds in script for _ in range(seconds * rate)]:
+            room = np.roll(room, 60 // rate * (kind == "moving"), axis=1)
+            noise = random.normal(0, 2, (96, 128, 1))
+            picture = {"dim": room / 40 + noise / 2, "frozen": room, "flat": room * 0 + (0, 0, 200)}.get(
+                kind, room + noise
+            )
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(picture.clip(0, 255).astype(np.uint8), "rgb24")))
+        container.mux(stream.encode())
+    return path
+
+
+def events(text, *kinds):
+    return [event for event in map(json.loads, text.splitlines()) if event["event"] in kinds]
+
+
+def records(kind=None):
+    return [
+        each for each in map(json.loads, Path("audit.jsonl").read_text().splitlines()) if kind in (None, each["type"])
+    ]

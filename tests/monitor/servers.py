@@ -1,0 +1,108 @@
+"""Real servers on loopback, which can be killed and started again."""
+
+import getpass
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+from tests.conftest import free_port
+
+
+def wait_until(is_so, seconds=90):
+    """The limit is only there to end a hang."""
+    deadline = time.monotonic() + seconds
+    while not (found := is_so()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return found
+
+
+def program(name):
+    path = shutil.which(name, path=os.pathsep.join([os.environ["PATH"], "/usr/sbin", f"{sys.prefix}/tools/bin"]))
+    assert path, f"{name} is missing: `make test-all` installs it"
+    return path
+
+
+class Process:
+    def __init__(self, *command, port=None, **options):
+        self.port, self._command = port, [str(each) for each in command]
+        self._options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL} | options
+
+    def __enter__(self):
+        self.process = subprocess.Popen(self._command, **self._options)
+        if self.port:
+            wait_until(self._is_listening)
+        return self
+
+    def __exit__(self, *details):
+        self.process.kill()
+        self.process.wait()
+
+    start, kill = __enter__, __exit__
+
+    def _is_listening(self):
+        assert self.process.poll() is None, f"{self._command[0]} stopped"
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+
+
+def mosquitto(folder, *settings):
+    port = free_port()
+    lines = [f"user {getpass.getuser()}", f"listener {port} 127.0.0.1", *(settings or ["allow_anonymous true"])]
+    lines += ["persistence true", f"persistence_location {folder}/", "autosave_interval 1", "autosave_on_changes true"]
+    (folder / "mosquitto.conf").write_text("\n".join([*lines, "log_type error", ""]))
+    return Process(program("mosquitto"), "-c", folder / "mosquitto.conf", port=port)
+
+
+def mediamtx(folder):
+    """Anyone may publish. Reading takes the password s3cret."""
+    port = free_port()
+    users = [
+        {"user": "any", "permissions": [{"action": "publish"}]},
+        {"user": "nurse", "pass": "s3cret", "permissions": [{"action": "read"}]},
+    ]
+    settings = {"rtspAddress": f"127.0.0.1:{port}", "rtspTransports": ["tcp"], "authInternalUsers": users}
+    settings |= dict.fromkeys(("rtmp", "hls", "webrtc", "srt", "api", "metrics", "pprof", "playback"), False)
+    (folder / "mediamtx.yml").write_text(json.dumps(settings | {"logLevel": "error", "paths": {"all_others": None}}))
+    return Process(program("mediamtx"), folder / "mediamtx.yml", port=port, cwd=folder)
+
+
+def stream(video, server, name):
+    address = f"rtsp://127.0.0.1:{server.port}/{name}"
+    flags = ["-loglevel", "fatal", "-re", "-stream_loop", "-1", "-i", video, "-c", "copy", "-rtsp_transport", "tcp"]
+    return Process(program("ffmpeg"), *flags, "-f", "rtsp", address)
+
+
+class Monitor(Process):
+    """`logipar monitor`, with its events as they come."""
+
+    def __init__(self, *arguments, errors=os.devnull, **options):
+        self.events, self._errors = [], Path(errors)
+        super().__init__(sys.executable, "-m", "logipar", "monitor", *arguments, stdout=subprocess.PIPE, **options)
+
+    def __enter__(self):
+        with self._errors.open("a") as self._options["stderr"]:
+            super().__enter__()
+        self._reader = threading.Thread(target=self._read)
+        self._reader.start()
+        return self
+
+    def __exit__(self, *details):
+        super().__exit__()
+        self._reader.join()
+
+    def next(self, kind, **details):
+        """Wait for such an event among those that come from now on."""
+        seen, wanted = len(self.events), {"event": kind, **details}.items()
+        return wait_until(lambda: next((each for each in self.events[seen:] if wanted <= each.items()), None))
+
+    def _read(self):
+        with self.process.stdout as lines:
+            for line in lines:
+                self.events += [json.loads(line)] if line.endswith(b"\n") else []

@@ -1,0 +1,161 @@
+"""`monitor` on video files."""
+
+import errno
+import json
+import os
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from logipar import Model
+from logipar.monitor.audit import AuditLog
+from logipar.monitor.eyes import Eyes
+from logipar.monitor.watch import Controls, Plan, watch
+from tests.monitor.scenes import RULES, events, film, records
+
+
+def test_states_and_alarms_are_those_of_predict_and_evaluate(monitor, run, model, cameras):
+    status, out, _ = monitor()
+    paths = {f"view:{name}": path for name, path in cameras.items()}
+    pd.DataFrame([{"start": 0, "end": 10, "Age": 83, "label": "calm", **paths}]).to_csv("moments.csv", index=False)
+    predicted, moments = Model.load(model).predict("moments.csv"), pd.DataFrame(records("moment"))
+    assert status == 0 and moments.time.tolist() == predicted.time.tolist()
+    facts = pd.DataFrame(moments.facts.tolist(), dtype=float)
+    np.testing.assert_allclose(facts, predicted.filter(like="fact:"), atol=1e-6)
+    labels = {state.name: state.label for state in RULES.states}
+    for key in ("state", "tracked_state"):
+        assert moments[key].map(labels).tolist() == predicted[key].tolist()
+    assert moments.alarm.tolist() == predicted.alarm.tolist()
+    evaluated = json.loads(run("evaluate", model, "moments.csv", "--json").out)["alarms"]
+    assert [each["time"] for each in events(out, "alarm")] == [each["start"] for each in evaluated]
+    assert len(evaluated) == 2
+
+
+def test_an_alarm_carries_its_reasons_and_its_place_in_the_log(monitor):
+    alarm = events(monitor().out, "alarm")[0]
+    assert alarm["label"] == "[red]Restless" and alarm["cameras"] == ["bed", "door"] and alarm["logged"]
+    assert max(alarm["why"]["steps"], key=lambda step: step["share"])["rule"] == "stirs"
+    assert alarm["counterfactual"]["state"] == "calm" and alarm["counterfactual"]["size"] == 1
+    line = records()[alarm["line"] - 1]
+    assert line["hash"] == alarm["hash"] and line["events"][0]["id"] == alarm["id"]
+
+
+def test_a_patients_columns_decide(monitor, run, model, cameras):
+    flags = [f"--camera=door={cameras['door']}", "--log", "audit.jsonl"]
+    status, out, note = run("monitor", model, *flags, "--set", "age=70")
+    assert status == 0 and not events(out, "alarm") and "No --camera is given for bed" in note
+    assert "Add --set Age=VALUE" in run("monitor", model, *flags).err
+    assert "where a number is needed" in run("monitor", model, *flags, "--set", "Age=old").err
+
+
+@pytest.mark.parametrize(("fault", "noticed_by"), [("flat", 1), ("frozen", 7.5), ("dim", None), ("still", None)])
+def test_a_faulty_camera_is_lost_and_the_other_carries_on(monitor, tmp_path, fault, noticed_by):
+    bed = film(tmp_path / "bed.mp4", [("still", 1), (fault, 8), ("still", 3)])
+    door = film(tmp_path / "door.mp4", [("still", 8), ("moving", 2), ("still", 2)])
+    news = events(monitor(bed=bed, door=door).out, "camera_lost", "camera_back", "alarm")
+    if noticed_by is None:
+        assert not [each for each in news if each["event"] != "alarm"]
+    else:
+        lost, alarm, back = news
+        assert (lost["camera"], lost["reason"]) == ("bed", fault) and lost["time"] <= noticed_by
+        assert alarm["cameras"] == ["door"] and back["event"] == "camera_back"
+
+
+def test_with_no_camera_left_an_alarm_is_said_to_be_possible(monitor, tmp_path):
+    video = film(tmp_path / "blind.mp4", [("still", 2), ("flat", 2), ("still", 4)])
+    possible, ended = events(monitor(bed=video, door=video).out, "alarm", "alarm_possible", "alarm_possible_ended")
+    assert possible["states"] == ["restless"] and "just_moved" in possible["unknown"] and 2 <= possible["time"] < 3
+    assert ended["event"] == "alarm_possible_ended"
+    assert records("moment")[15]["facts"]["in_bed"] is None
+
+
+def test_an_alarm_latches_across_restarts_and_one_episode_stays_one(monitor, run, model, tmp_path):
+    raised = [each["id"] for each in events(monitor().out, "alarm")]
+    video = film(tmp_path / "on.mp4", [("moving", 2), ("still", 3)])
+    out = monitor(bed=video, door=video).out
+    assert [each["id"] for each in events(out, "started")[0]["latched"]] == raised[::-1]
+    assert [(each["event"], each["alarm"]) for each in events(out, "alarm", "alarm_ended")] == [
+        ("alarm_ended", raised[1])
+    ]
+    controls, heard = Controls(), []
+    controls.acknowledgements.put((raised[0], "key"))
+    controls.stop.set()
+    watch(
+        Model.load(model),
+        Plan(sources={"bed": str(video)}, log=Path("audit.jsonl"), columns={"Age": "83"}),
+        controls,
+        heard.append,
+        repr,
+    )
+    assert [each["event"] for each in heard] == ["started", "acknowledged", "stopped"]
+    assert json.loads(run("replay", model, "audit.jsonl", "--json").out)["unacknowledged"] == raised[1:]
+
+
+def test_a_slow_monitor_skips_moments_and_stays_in_the_present(monitor, tmp_path, monkeypatch):
+    look = Eyes.look
+    monkeypatch.setattr(Eyes, "look", lambda *arguments: time.sleep(0.5) or look(*arguments))
+    video = film(tmp_path / "short.mp4", [("still", 2)])
+    assert monitor("--realtime", bed=video, door=video).status == 0
+    assert np.diff([each["time"] for each in records("moment")]).min(initial=9) > 0.39
+
+
+@pytest.mark.parametrize("patience", [2**26, 3000])
+def test_alarms_go_on_while_the_disk_is_full(monitor, run, model, monkeypatch, patience):
+    write, calls = os.write, []
+
+    def stingy_write(file, content):
+        calls.append(file)
+        if 6 < len(calls) < 30:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return write(file, content[:50] if len(calls) == 6 else content)
+
+    monkeypatch.setattr("logipar.monitor.audit.os.write", stingy_write)
+    monkeypatch.setattr("logipar.monitor.audit._MOST_WAITING_BYTES", patience)
+    status, out, complaint = monitor()
+    news = [(each["event"], each["logged"]) for each in events(out, "alarm", "log_failed", "log_restored")]
+    assert news == [("log_failed", False), ("alarm", False), ("log_restored", True), ("alarm", True)]
+    assert status == 0 and "THE LOG IS NOT BEING WRITTEN" in complaint
+    replayed = json.loads(run("replay", model, "audit.jsonl", "--json").out)
+    assert replayed["ok"] and replayed["unacknowledged"] == [each["id"] for each in events(out, "alarm")]
+    assert (replayed["moments"] < 50) == ("lost to a full disk" in str(replayed["notes"])) == (patience == 3000)
+
+
+def test_an_alarm_is_on_disk_before_it_is_announced(model, cameras, tmp_path, monkeypatch):
+    path, synced, sync = tmp_path / "audit.jsonl", [""], os.fsync
+    monkeypatch.setattr(os, "fsync", lambda file: (sync(file), synced.append(path.read_text())))
+    plan, checks = Plan(sources={"bed": str(cameras["bed"])}, log=path, columns={"Age": "83"}), []
+    watch(Model.load(model), plan, Controls(), lambda event: checks.append(f'"{event["id"]}"' in synced[-1]), repr)
+    assert len(checks) > 4 and all(checks)
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--camera", "window=x.mp4"], "no such view"),
+        (["--camera", "rtsp://nurse:s3cret@127.0.0.1/a?b=c"], "needs a name"),
+        (["--camera", "Door=0"], "twice"),
+        (["--fps", "0"], "above 0"),
+        (["--mqtt", "mqtt://nurse:s3cret@127.0.0.1"], "LOGIPAR_MQTT_PASSWORD"),
+        (["--mqtt", "127.0.0.1:1883"], "must be mqtt://"),
+        (["--set", "Weight=70"], "no fact reads"),
+    ],
+)
+def test_bad_flags_are_refused_before_a_log_is_begun(monitor, flags, message):
+    status, _, complaint = monitor(*flags)
+    assert status == 2 and message in complaint and "s3cret" not in complaint and not Path("audit.jsonl").exists()
+
+
+def test_bad_sources_and_logs_are_refused(monitor):
+    assert "missing.mp4: cannot be read" in monitor(bed="missing.mp4").err
+    assert "s3cret" not in monitor(bed="rtps://nurse:s3cret@127.0.0.1/a").err
+    Path("audit.jsonl").write_text("my notes")
+    assert "not how an audit log begins" in monitor().err and Path("audit.jsonl").read_text() == "my notes"
+    Path("audit.jsonl").unlink()
+    other = AuditLog(Path("audit.jsonl"), "another")
+    assert "Another monitor" in monitor().err
+    other.append({"type": "start", "fingerprint": "another", "lost": None, "episode": None, "events": []})
+    other.close()
+    assert "under other rules" in monitor().err
