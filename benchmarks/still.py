@@ -11,7 +11,7 @@ from logipar.data.frames import pictures
 from logipar.data.moments import Moments
 
 SIZE = (240, 320)
-TIMES = np.arange(0, 601, 60)
+TIMES = [0, 0.2, *range(60, 601, 60)]
 NOISE = 4.0  # grey levels
 
 
@@ -24,7 +24,7 @@ def held_frames(last: Moments, folder: Path) -> pd.DataFrame:
             with av.open(str(folder / f"{last.sequence[moment]}-{views[view]}.mp4"), "w") as container:
                 stream = container.add_stream("libx264", rate=15, options={"crf": "18", "preset": "ultrafast"})
                 stream.height, stream.width = SIZE
-                for tick in sorted({max(0, 15 * time - back) for time in TIMES for back in (0, 5)}):
+                for tick in sorted({max(0, round(15 * time) - back) for time in TIMES for back in (0, 5)}):
                     noisy = (picture + random.normal(0, NOISE, picture.shape)).clip(0, 255).astype(np.uint8)
                     frame = av.VideoFrame.from_ndarray(noisy, format="rgb24")
                     frame.pts, frame.time_base = int(tick), Fraction(1, 15)

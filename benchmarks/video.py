@@ -1,8 +1,10 @@
 """Accuracy from video, beside a black box. Run: python -m benchmarks.video [PART...]"""
 
 import logging
+from contextlib import closing
 
 import numpy as np
+import pandas as pd
 from sklearn.metrics import f1_score
 
 from benchmarks import ward
@@ -10,13 +12,15 @@ from benchmarks.black_box import black_box_answers
 from benchmarks.common import data_folder, machine, parts_parser, print_header, print_row
 from benchmarks.folds import CACHE, model_for, urfall, urfall_model
 from benchmarks.still import held_frames
+from logipar.data import motion
 from logipar.data.fact_values import timelines
+from logipar.data.frames import FrameStore
 from logipar.data.moments import read_moments
 from logipar.data.omnifall import omnifall_moments
 from logipar.evaluation.scorecard import Scorecard
 from logipar.evaluation.sides import Side
 from logipar.ruleset.posterior import winners
-from logipar.training.pipeline import Request
+from logipar.training.pipeline import Request, train
 
 GROUPS = ("group1", "group2", "group3", "group4")
 
@@ -65,6 +69,19 @@ def black_box() -> None:
     print_f1("Macro-F1 of the black box", [test.label for _, test in sides], answers)
 
 
+def true_facts() -> None:
+    """The ceiling: the labelled facts in place of perception's, with the same measured movement."""
+    moments = urfall()
+    with closing(FrameStore(moments, list(moments.views), (120, 160), 0)) as frames:
+        moving = motion.moving(frames.changed, motion.usual_shares(frames.changed))
+    table = pd.DataFrame({f"fact:{name}": truth for name, truth in (moments.facts | {"moving": moving}).items()})
+    table, answers = table.assign(label=moments.label), []
+    for group in GROUPS:
+        model = train(read_moments(table[moments.subject != group]), Request(holdout=0, class_weight="sqrt")).model
+        answers.append(model.predict(table[moments.subject == group]).state.to_numpy())
+    print_f1("Macro-F1 from the labelled facts", [moments.label[moments.subject == group] for group in GROUPS], answers)
+
+
 def semi() -> None:
     scored = cards(labelled_share=0.1)
     print_f1(
@@ -75,7 +92,7 @@ def semi() -> None:
 
 
 def still() -> None:
-    moments, filmed, held, at_start = urfall(), [], [], []
+    moments, filmed, held, at_start, soon = urfall(), [], [], [], []
     ends = np.array([timeline[-1] for timeline in timelines(moments)])
     for group in GROUPS:
         model = urfall_model(group)
@@ -84,13 +101,15 @@ def still() -> None:
         answers = winners(model.rules, model.observe(clips).values)[[timeline[-1] for timeline in timelines(clips)]]
         filmed += list(answers == model.rules.state_index("lying"))
         predicted = model.predict(held_frames(last, CACHE / "still"))
-        held += list(predicted.state[predicted.time > 0] == "lying")
+        held += list(predicted.state[predicted.time > 1] == "lying")
+        soon += list(predicted.state[predicted.time == 0.2] == "lying")
         at_start += list(predicted.state[predicted.time == 0] == "lying")
     print_header(f"Found lying, in the {len(filmed)} clips that end so", "Share")
     for title, found in (
         ("The last frame, as filmed", filmed),
         ("Held for ten minutes", held),
         ("As the camera's first frame", at_start),
+        ("0.2 s later", soon),
     ):
         print_row(title, f"{np.mean(found):.3f}")
 
@@ -119,7 +138,8 @@ def gmdcsa24() -> None:
 
 def main() -> None:
     parts = {
-        part.__name__: part for part in (rules, black_box, semi, still, gmdcsa24, ward.unseen_rooms, ward.ablations)
+        part.__name__: part
+        for part in (rules, black_box, true_facts, semi, still, gmdcsa24, ward.unseen_rooms, ward.ablations)
     }
     parser = parts_parser(__doc__, parts)
     logging.getLogger("logipar").setLevel(logging.ERROR)

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
+_PROBLEMS_SHOWN = 20
+
 
 class LogiparError(Exception):
     """The root of every error below."""
@@ -24,6 +26,13 @@ def at(place: object) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{place}: {error}") from None
+
+
+def raise_problems(problems: list[str]) -> None:
+    if problems:
+        more = len(problems) - _PROBLEMS_SHOWN
+        rest = [f"... and {more:,} more: `logipar check` lists them all."] if more > 0 else []
+        raise InputError("\n".join([*problems[:_PROBLEMS_SHOWN], *rest]))
 
 
 def suggest(word: object, options: Iterable[str]) -> str:

@@ -1,5 +1,6 @@
 """Reading users' text, and writing so that a failure leaves nothing half done."""
 
+import math
 import os
 import shutil
 import uuid
@@ -7,17 +8,34 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from logipar.errors import InputError
+from logipar.errors import InputError, at
+from logipar.limits import require_within
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, limit: str = "bytes in a rules, properties or model.json file") -> str:
     try:
-        return path.read_text(encoding="utf-8-sig")
+        with at(path):
+            require_within(limit, math.inf if path.is_char_device() else path.stat().st_size, "Is it the right file?")
+        text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}, line {line}: this is not UTF-8 text. Save the file as UTF-8.") from None
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path.") from None
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise InputError(f"{path}, line {line}: it holds a NUL character, as UTF-16 does. Save the file as UTF-8 text.")
+    return text
+
+
+def own_file(folder: Path, name: str) -> Path:
+    """A file of a model's folder. The folder may be a stranger's, so it must not lead anywhere else."""
+    path = folder / name
+    if path.is_symlink() or (path.exists() and not path.is_file()):
+        raise InputError(
+            f"{path} is a link or no plain file, and a model holds only its own. Copy the file itself there."
+        )
+    return path
 
 
 def write_text(path: Path, text: str) -> None:
@@ -59,6 +77,9 @@ def new_folder(folder: Path, *, replacing: Collection[str] = ()) -> Iterator[Pat
     with _drafted(folder) as draft:
         draft.mkdir()
         yield draft
+        for written in filter(Path.is_file, draft.iterdir()):
+            with written.open("ab") as file:
+                os.fsync(file.fileno())
         target = folder.resolve()
         if replacing and target.exists():
             old = target.rename(target.with_name(f"{target.name}.replaced-{uuid.uuid4().hex[:8]}"))

@@ -1,0 +1,24 @@
+"""The most that is taken, far above real use. Past it a refusal is kinder than an hour's wait or a dead machine."""
+
+from logipar.errors import InputError
+
+LIMITS = {
+    "states": 200,
+    "facts": 10_000,
+    "rules": 5_000,
+    "literals in a rule": 32,
+    "pairs of facts tied by constraints, a column or a window": 500_000,
+    "views": 32,
+    "columns": 5_000,
+    "cells": 100_000_000,
+    "moments": 20_000_000,
+    "bytes in a table": 500_000_000,
+    "bytes in a rules, properties or model.json file": 10_000_000,
+    "pixels in a picture": 64_000_000,
+    "pixels along a side of the network's input": 2_048,
+}
+
+
+def require_within(what: str, count: float, mend: str) -> None:
+    if count > LIMITS[what]:
+        raise InputError(f"there are {count:,.0f} {what}, and the limit is {LIMITS[what]:,}. {mend}")

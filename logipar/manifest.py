@@ -1,6 +1,7 @@
 """model.json: all that a model needs beside its rules and its weights."""
 
 import json
+import math
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any, get_origin
@@ -8,6 +9,7 @@ from typing import Any, get_origin
 from logipar.data.readings import Calibration
 from logipar.errors import InputError, at
 from logipar.files import read_text
+from logipar.limits import require_within
 
 FORMAT = 1
 
@@ -36,7 +38,7 @@ class Manifest:
                 manifest._check()
             except InputError:
                 raise
-            except (ValueError, KeyError, TypeError, AttributeError) as error:
+            except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
                 raise InputError(f"it is damaged ({type(error).__name__}: {error}). Restore it from a copy.") from None
         return manifest
 
@@ -48,6 +50,9 @@ class Manifest:
             (getattr(self, each.name), get_origin(each.type) or each.type) for each in fields(self)
         ]
         wanted += [(self.reading.get("label") or "", str), (self.reading.get("fps", 1), int | float)]
+        named = [(self.reading, "features"), (self.split, "trained"), (self.split, "held_out"), (self.split, "facts")]
+        wanted += [(name, str) for table, key in named for name in table.get(key, [])]
+        wanted += [(self.split.get(key, ""), str) for key in ("unit", "combinations")]
         if self.views:
             height, width = self.preprocessing["size"]
             names = [*self.views, *self.perception["facts"], self.perception["backbone"]]
@@ -65,3 +70,7 @@ class Manifest:
         for value, kind in wanted:
             if not isinstance(value, kind):
                 raise TypeError(f"{value!r} is of the wrong kind")
+            if isinstance(value, float) and not math.isfinite(value):
+                raise ValueError(f"it holds {value}")
+        require_within("views", len(self.views), "Train with fewer.")
+        require_within("facts", len(self.perception.get("facts", ())), "Train with fewer.")

@@ -14,7 +14,7 @@ from logipar.data.moments import Moments, read_moments
 from logipar.data.motion import MOVING
 from logipar.data.readings import Calibration
 from logipar.errors import InputError, suggest
-from logipar.files import new_folder
+from logipar.files import new_folder, own_file
 from logipar.manifest import Manifest
 from logipar.progress import log
 from logipar.ruleset import RuleSet
@@ -53,10 +53,11 @@ class Model:
     def load(cls, path: str | PathLike[str], *, device: str = "auto") -> "Model":
         """Read a model's folder, or a bare rules file. A model with cameras loads torch when it first predicts."""
         rules, folder = RuleSet.load(path), Path(path)
-        if not (folder / "model.json").exists() and not (folder / "perception.safetensors").exists():
+        stored, weights = (own_file(folder.absolute(), name) for name in ("model.json", "perception.safetensors"))
+        if not stored.exists() and not weights.exists():
             return cls(rules, Manifest())
-        manifest = Manifest.load(folder / "model.json")
-        return cls(rules, manifest, folder.absolute() / "perception.safetensors" if manifest.views else None, device)
+        manifest = Manifest.load(stored)
+        return cls(rules, manifest, weights if manifest.views else None, device)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a new folder. One that holds anything already is refused."""

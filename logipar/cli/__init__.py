@@ -13,7 +13,7 @@ from logipar.errors import InputError, UndecidedError
 from logipar.progress import log
 from logipar.text import printable
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for _command in (
     demo.demo,
     data.simulate,
@@ -68,10 +68,20 @@ def main(arguments: list[str] | None = None) -> None:
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
-        app(arguments, prog_name="logipar")
+        try:
+            app(arguments, prog_name="logipar")
+        finally:
+            sys.stdout.flush()
     except (InputError, UndecidedError) as error:
-        print(*map(printable, str(error).split("\n")), sep="\n", file=sys.stderr)
+        log.error("%s", error)
         sys.exit(2 if isinstance(error, InputError) else 3)
+    except MemoryError:
+        log.error("There is not enough memory. Use a smaller table, --batch-size or --image-size.")
+        sys.exit(2)
+    except OSError as error:
+        log.error("%s: %s. Make room, or check the path.", error.filename or "The output", error.strerror or error)
+        sys.stdout = io.StringIO()  # or Python would try again as it ends, and complain
+        sys.exit(2)
     finally:
         log.removeHandler(handler)
         log.setLevel(level)

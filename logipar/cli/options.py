@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A model's folder, or a rules file.")]
-DataPath = Annotated[Path, Argument(metavar="DATA", help="A moments table: CSV, TSV or Parquet.")]
+DataPath = Annotated[Path, Argument(metavar="DATA", help="A moments table: CSV, TSV, .xlsx or Parquet.")]
 Label = Annotated[str | None, Option(metavar="COLUMN", help="The column of states, if it is not called label.")]
 Columns = Annotated[
     list[str] | None, Option("--column", metavar="NAME", help="Use this column as a feature. Repeatable.")

@@ -1,6 +1,8 @@
 """Results as text, JSON or CSV."""
 
+import csv
 import dataclasses
+from functools import partial
 import json
 import sys
 from collections.abc import Iterable, Sequence
@@ -35,7 +37,9 @@ def csv_text(frame: Any) -> str:
         return f"'{cell}" if is_formula and not isinstance(read_cell(cell), float) else cell
 
     texts = {name: frame[name].map(harmless) for name in frame.select_dtypes(exclude="number")}
-    return frame.assign(**texts).to_csv(index=False, lineterminator="\n")
+    write = partial(frame.assign(**texts).to_csv, index=False, lineterminator="\n")
+    # Left unquoted, as it would be, a carriage return starts a new row.
+    return text if "\r" not in (text := write()) else write(quoting=csv.QUOTE_NONNUMERIC)
 
 
 def aligned(header: Sequence[object], rows: Iterable[Sequence[object]], *, left: int = 1) -> str:

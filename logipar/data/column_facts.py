@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from logipar.errors import at
+from logipar.limits import require_within
 from logipar.progress import log
 from logipar.ruleset import Fact
 from logipar.ruleset.columns import Column, NotANumberError
@@ -27,6 +29,8 @@ def candidate_facts(columns: Sequence[Column], counts: np.ndarray, taken: Iterab
         for words, definition in _definitions(column, counts):
             facts.append(Fact(identifier(f"{stem}_{words}", names), column=column.name, **definition))
             names.add(facts[-1].name)
+        with at(f"By column {column.name!r}"):
+            require_within("facts", len(names), "Leave some columns out.")
     return facts
 
 

@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageOps
 
-from logipar.errors import InputError
+from logipar.errors import InputError, at
+from logipar.limits import require_within
 
 Size = tuple[int, int]  # height, width
 
+_IMAGE_FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP", "PPM")  # whatever the name: some others start a program
 ROUNDING_SECONDS = 0.0051  # a time written to two decimals still finds its own frame
 _SEEK_SECONDS = 10.0  # over a longer gap, seeking is quicker than decoding
 
@@ -34,14 +36,22 @@ def read_pictures(path: Path, times: list[float], size: Size) -> Iterator[np.nda
 
 def _read_image(path: Path) -> Image.Image:
     try:
-        with Image.open(path) as stored:
+        with Image.open(path, formats=_IMAGE_FORMATS) as stored:
+            _require_size(*stored.size)
             image = ImageOps.exif_transpose(stored)
-    except (OSError, ValueError, Image.DecompressionBombError) as error:
+    except InputError:
+        raise
+    except (SyntaxError, Image.DecompressionBombWarning, OSError, ValueError, Image.DecompressionBombError) as error:
         raise InputError(f"cannot be read as an image ({error}). Replace it, or empty the cell.") from None
     if image.mode.startswith(("I", "F")):  # converting would clip a depth picture to white
         levels = np.nan_to_num(np.asarray(image, dtype=float), posinf=0.0, neginf=0.0).clip(0)
         image = Image.fromarray((255 * levels / max(levels.max(), 1e-9)).round().astype(np.uint8))
     return image.convert("RGBA").convert("RGB") if image.mode == "P" else image.convert("RGB")
+
+
+def _require_size(width: int, height: int) -> None:
+    with at("is too large"):
+        require_within("pixels in a picture", width * height, "Scale it down.")
 
 
 def video_seconds(path: Path) -> float:
@@ -79,10 +89,14 @@ def opened(path: Path) -> Iterator[Any]:
     import av
 
     try:
-        # An open file, not a name: FFmpeg would take some names for network addresses.
-        with path.open("rb") as file, av.open(file, mode="r") as container:
-            if not container.streams.video:
+        # An open file and no protocols: FFmpeg would take some names, and some contents, for addresses to fetch.
+        with (
+            path.open("rb") as file,
+            av.open(file, mode="r", options={"protocol_whitelist": "none"}, metadata_errors="replace") as container,
+        ):
+            if not container.streams.video or container.streams.video[0].codec_context is None:
                 raise InputError("holds no video. Replace it, or empty the cell.")
+            _require_size(container.streams.video[0].width or 0, container.streams.video[0].height or 0)
             yield container
     except (av.FFmpegError, OSError) as error:
         raise InputError(f"cannot be read as a video ({error.strerror}). Replace it, or empty the cell.") from None

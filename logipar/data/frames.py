@@ -14,8 +14,8 @@ import numpy as np
 from logipar.data import motion
 from logipar.data.decoding import ROUNDING_SECONDS, Size, is_image, read_pictures
 from logipar.data.fact_values import timelines
-from logipar.data.moments import Moments, raise_problems
-from logipar.errors import InputError
+from logipar.data.moments import Moments
+from logipar.errors import InputError, raise_problems
 from logipar.progress import track
 from logipar.workers import ahead
 

@@ -12,16 +12,15 @@ import numpy as np
 
 from logipar.data.labels import find_state, one_spelling_each
 from logipar.data.table import Table, from_frame, read_table
-from logipar.errors import InputError, suggest
+from logipar.errors import InputError, at, raise_problems, suggest
+from logipar.limits import require_within
 from logipar.ruleset import State
 from logipar.ruleset.columns import Column, NotANumberError, read_cell
-from logipar.text import counted, identifier
+from logipar.text import identifier
 
 DEFAULT_FPS = 5.0
 _RESERVED = ("time", "start", "end", "sequence", "subject", "split")
 _TRUTHS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0, "unknown": math.nan}
-_MOST_MOMENTS = 50_000_000
-_PROBLEMS_SHOWN = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,7 +106,7 @@ def read_moments(
     fps = DEFAULT_FPS if fps is None else fps
     if not 0 < fps < math.inf:
         raise InputError(f"fps is {fps}. Give a number above 0.")
-    table = read_table(Path(data)) if isinstance(data, str | PathLike) else from_frame(data)
+    table = read_table(Path(data), problems) if isinstance(data, str | PathLike) else from_frame(data)
     label = label or (usual_label and table.find(usual_label))
     columns = [*columns, *filter(table.find, usual_features)]
     reader = _Reader(table, _roles(table, label, columns, ignore))
@@ -117,13 +116,6 @@ def read_moments(
     else:
         problems += reader.problems
     return moments
-
-
-def raise_problems(problems: list[str]) -> None:
-    if problems:
-        more = len(problems) - _PROBLEMS_SHOWN
-        rest = [f"... and {counted(more, 'more problem')}: `logipar check` lists them all."] if more > 0 else []
-        raise InputError("\n".join([*problems[:_PROBLEMS_SHOWN], *rest]))
 
 
 def _roles(table: Table, label: str | None, features: Collection[str], ignore: Collection[str]) -> dict[str, str]:
@@ -155,7 +147,10 @@ class _Reader:
         rows, time = self._times(fps)
         label = self._texts("label")
         label[label == "?"] = ""
-        facts = self._prefixed("fact")
+        facts, views = self._prefixed("fact"), self._prefixed("view")
+        with at(self.table.name):
+            require_within("views", len(views), "Leave some out with --ignore.")
+            require_within("cells", len(rows) * (len(facts) + len(views)), "Lower --fps, or split the table.")
         return Moments(
             table=self.table,
             roles=self.roles,
@@ -166,7 +161,7 @@ class _Reader:
             sequence=self._texts("sequence")[rows],
             subject=self._texts("subject")[rows],
             split=self._texts("split")[rows],
-            views={name: self._paths(column)[rows] for name, column in self._prefixed("view").items()},
+            views={name: self._paths(column)[rows] for name, column in views.items()},
             facts={name: self._truths(column)[rows] for name, column in facts.items()},
             spellings={name: column.partition(":")[2].strip() for name, column in facts.items()},
         )
@@ -198,8 +193,15 @@ class _Reader:
         }
         return np.array([paths[text] for text in texts], dtype=object)
 
+    def _cells(self, column: str) -> Column:
+        try:
+            return Column(column, self.table.values(column))
+        except InputError as error:
+            self.problems.append(str(error))
+            return Column(column, np.full(len(self.table), np.nan))
+
     def _truths(self, column: str) -> np.ndarray:
-        cells = Column(column, self.table.values(column))
+        cells = self._cells(column)
         truth, bad = cells.numbers, (cells.numbers < 0) | (cells.numbers > 1)
         for row in np.flatnonzero(cells.is_text):
             truth[row] = _TRUTHS.get(cells.texts[row].lower(), -1.0)
@@ -211,7 +213,7 @@ class _Reader:
         column = self._column(role)
         if column is None:
             return np.full(len(self.table), np.nan)
-        cells = Column(column, self.table.values(column))
+        cells = self._cells(column)
         bad = cells.is_text | np.isinf(cells.numbers) | (cells.numbers < 0)
         self._complain(bad, column, f"Write seconds, 0 or more. If it is something else, pass --column {column}.")
         return np.where(bad, np.nan, cells.numbers)
@@ -223,10 +225,8 @@ class _Reader:
             bad = np.isnan(time) & ~is_segment & ~(np.isnan(start) & np.isnan(end))
             self._complain(bad, column, "A segment needs a start, and an end after it.")
         samples = np.where(is_segment, np.maximum(1, np.ceil((end - start) * fps - 1e-9)), 1)
-        if samples.sum() > _MOST_MOMENTS:
-            raise InputError(
-                f"{self.table.place(int(samples.argmax()))}: the segments are too long. Are they in seconds?"
-            )
+        with at(self.table.place(int(samples.argmax()))):
+            require_within("moments", samples.sum(), "Are the segments in seconds? If so, split the table.")
         rows = np.repeat(np.arange(len(time)), samples.astype(int))
         step = np.arange(len(rows)) - np.searchsorted(rows, rows)
         return rows, np.where(is_segment[rows], np.round(start[rows] + step / fps, 9), time[rows])

@@ -143,7 +143,12 @@ class LiveCamera:
         while not self._closed.is_set():
             try:
                 with av.open(
-                    self._address, "r", self._container, self._options, timeout=(_OPEN_SECONDS, _SILENT_SECONDS)
+                    self._address,
+                    "r",
+                    self._container,
+                    self._options,
+                    metadata_errors="replace",
+                    timeout=(_OPEN_SECONDS, _SILENT_SECONDS),
                 ) as container:
                     fault = self._read(container)
             except (av.HTTPUnauthorizedError, av.HTTPForbiddenError, PermissionError):

@@ -34,6 +34,10 @@ def memory_advice(mend: str) -> Iterator[None]:
         yield
     except torch.OutOfMemoryError:
         raise InputError(f"The GPU ran out of memory. {mend}") from None
+    except RuntimeError as error:
+        if "can't allocate memory" in str(error):  # on a CPU, torch has no type for it
+            raise MemoryError from None
+        raise
 
 
 @contextmanager

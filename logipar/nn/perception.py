@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
-from logipar.errors import InputError, suggest
+from logipar.errors import InputError, at, suggest
+from logipar.limits import require_within
 
 
 class Percept(NamedTuple):
@@ -32,6 +33,10 @@ class Perception(nn.Module):
     ) -> None:
         super().__init__()
         self.facts = tuple(facts)
+        with at("The image size"):
+            require_within("pixels along a side of the network's input", max(size or [0]), "Give a smaller one.")
+            if min(size or [1]) < 1:
+                raise InputError(f"it is {size}. Give a height and a width above 0.")
         self.backbone, self.size = _create_backbone(backbone, pretrained, size)
         self.backbone.to(memory_format=torch.channels_last)
         with torch.no_grad():

@@ -32,7 +32,7 @@ def parse(text: str) -> dict[str, Any]:
 def parse_toml(text: str, sections: Collection[str]) -> dict[str, Any]:
     try:
         tables = tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(f"this is not valid TOML: {error}. Mend that line.") from None
     version = tables.get("format", FORMAT)
     if type(version) is not int or version < 1:

@@ -6,6 +6,7 @@ from numbers import Real
 from typing import NamedTuple
 
 from logipar.errors import InputError
+from logipar.limits import require_within
 from logipar.text import IDENTIFIER, identifier
 
 # Far above any useful weight, and far enough below float64's ceiling that no sum overflows.
@@ -119,6 +120,7 @@ class Rule:
             object.__setattr__(self, key, value)
         _check_types(self, locked=bool)
         facts = [literal.fact for literal in self.when]
+        require_within("literals in a rule", len(facts), "Shorten it.")
         for fact in facts:
             if facts.count(fact) > 1:
                 raise InputError(f"`when` names {fact!r} twice. Keep one of them.")

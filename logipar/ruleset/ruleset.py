@@ -12,7 +12,7 @@ from typing import Any, overload
 import numpy as np
 
 from logipar.errors import InputError, at, suggest
-from logipar.files import read_text, write_text
+from logipar.files import own_file, read_text, write_text
 from logipar.ruleset import document, inputs, posterior
 from logipar.ruleset.columns import column_truths
 from logipar.ruleset.constraints import Exclusion, all_exclusions
@@ -45,7 +45,7 @@ class RuleSet:
     @classmethod
     def load(cls, path: str | PathLike[str]) -> "RuleSet":
         """Read a rules file, or the rules.toml in a model's folder."""
-        file = Path(path) / "rules.toml" if Path(path).is_dir() else Path(path)
+        file = own_file(Path(path), "rules.toml") if Path(path).is_dir() else Path(path)
         text = read_text(file)
         with at(file):
             return cls(**document.parse(text), source=text)

@@ -10,10 +10,11 @@ from logipar.data.combinations import combinations
 from logipar.data.fact_values import fact_values, timelines
 from logipar.data.frames import footage_problems
 from logipar.data.labels import find_state
-from logipar.data.moments import Moments, raise_problems
+from logipar.data.moments import Moments
 from logipar.data.motion import MOVING
 from logipar.data.splits import Groups, group_names, groups_of, held_out
-from logipar.errors import InputError, suggest
+from logipar.errors import InputError, at, raise_problems, suggest
+from logipar.limits import require_within
 from logipar.manifest import Manifest
 from logipar.model import Model
 from logipar.progress import log
@@ -150,6 +151,8 @@ def _declared(moments: Moments, training: Moments, request: Request, with_motion
             f"{moments.table.name}: column {moments.label_column!r} has {len(labels)} labels, most of them rare. "
             "Name a column of states with --label."
         )
+    with at(moments.table.name):
+        require_within("states", len(labels), "Name a column of states with --label.")
     states = states_for(labels, given.states if given else ())
     for alarm in request.alarms:
         if (index := find_state(states, alarm)) is None:

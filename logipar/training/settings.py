@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 
 from logipar.data.frames import CACHE_GB
-from logipar.errors import InputError
+from logipar.errors import InputError, at
+from logipar.limits import require_within
 
 ClassWeight = str | Mapping[str, float] | None
 
@@ -23,6 +24,8 @@ class RuleSettings:
 
     def __post_init__(self) -> None:
         _require_at_least(self, max_rules=0, max_literals=1, candidates=0, restarts=1, steps=1, seed=0)
+        with at("max_literals"):
+            require_within("literals in a rule", self.max_literals, "Give fewer.")
         if self.seed >= 2**32:
             raise InputError(f"seed is {self.seed}. Give one below {2**32}.")
         if self.preset not in ("default", "paper"):

@@ -1,4 +1,5 @@
 import os
+import struct
 from contextlib import closing
 from fractions import Fraction
 
@@ -83,3 +84,42 @@ def test_pictures_past_the_caches_limit_are_the_same_pictures(footage, limit_gb,
         assert os.fstat(limited._file.fileno()).st_size <= limit_gb * 1e9
         np.testing.assert_array_equal(limited.read(chosen), wanted)
         np.testing.assert_array_equal(limited.changed, whole.changed)
+
+
+def test_a_video_is_turned_as_its_tag_says(tmp_path):
+    picture = np.zeros((32, 64, 3), np.uint8)
+    picture[:, :32] = 255
+    with av.open(str(tmp_path / "v.mp4"), "w") as container:
+        stream = container.add_stream("libx264", rate=10, width=64, height=32)
+        container.mux([*stream.encode(av.VideoFrame.from_ndarray(picture, format="rgb24")), *stream.encode()])
+    stored, one = (tmp_path / "v.mp4").read_bytes(), 1 << 16
+    start = stored.index(struct.pack(">5i", one, 0, 0, 0, one), stored.index(b"tkhd"))
+    clockwise = struct.pack(">5i", 0, one, 0, -one, 0)  # the track's matrix, as a phone held upright writes it
+    (tmp_path / "v.mp4").write_bytes(stored[:start] + clockwise + stored[start + 20 :])
+    (turned,) = seen(tmp_path / "v.mp4", [0])
+    assert turned[0].min() > 200 > 50 > turned[-1].max()
+
+
+@pytest.mark.parametrize("mode", ["L", "LA", "RGBA", "P", "1"])
+def test_grey_and_alpha_pictures_of_any_size_read_like_plain_ones(tmp_path, mode):
+    plain = Image.fromarray(np.repeat([[255] * 16 + [0] * 16], 16, axis=0).astype(np.uint8)).convert("RGB")
+    plain.save(tmp_path / "plain.png")
+    plain.resize((96, 20), Image.Resampling.NEAREST).convert(mode).save(tmp_path / "other.png")
+    np.testing.assert_allclose(seen(tmp_path / "other.png", [0]), seen(tmp_path / "plain.png", [0]), atol=2)
+
+
+@pytest.mark.parametrize("name", ["v.mp4", "v.mkv", "p.png"])
+def test_a_truncated_file_is_named_with_its_row(tmp_path, name):
+    path = tmp_path / name
+    Image.effect_noise((64, 64), 50).save(path) if name == "p.png" else write_video(path, np.arange(50) * 0.1)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
+    with pytest.raises(InputError, match=rf"row \d.*{name} (cannot be read|ends at)"):
+        seen(path, [0, 4.8])
+
+
+def test_a_playlist_that_poses_as_a_video_opens_nothing_else(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_video("real.mp4", np.arange(10) * 0.1)
+    (tmp_path / "v.mp4").write_text("ffconcat version 1.0\nfile real.mp4\n")
+    with pytest.raises(InputError, match="cannot be read as a video"):
+        seen("v.mp4", [0])
