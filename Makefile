@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 EXAMPLES := bed_exit ward
 
-.PHONY: demo test test-all test-slow lint kb setup swipl
+.PHONY: demo test test-all test-slow test-gpu tools lint kb setup swipl
 
 demo: setup
 	$(BIN)/logipar demo
@@ -13,9 +13,20 @@ test: setup
 
 test-all: lint test test-slow
 
-test-slow: setup
-	@command -v chromium >/dev/null || sh scripts/install.sh chromium chromium
-	$(BIN)/pytest -q -m slow
+test-slow: setup tools
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist worksteal -m slow
+
+# With the Python on the PATH, whose torch sees the GPU. It needs this package's libraries, pytest and hypothesis.
+test-gpu:
+	$(PYTHON) -c "import sys, torch; sys.exit(0 if torch.cuda.is_available() else 'torch finds no GPU.')"
+	$(PYTHON) -m pytest -q tests/nn tests/training/test_device.py
+	$(PYTHON) -m benchmarks.speed rule_layer whole_fit swin
+	LOGIPAR_FUSED=1 $(PYTHON) -m benchmarks.speed whole_fit
+
+tools: setup
+	@for name in chromium ffmpeg openssl; do command -v $$name >/dev/null || sh scripts/install.sh $$name $$name || exit 1; done
+	@PATH="$$PATH:/usr/sbin" command -v mosquitto >/dev/null || sh scripts/install.sh mosquitto mosquitto
+	@PATH="$$PATH:.venv/tools/bin" command -v mediamtx >/dev/null || sh scripts/install-mediamtx.sh
 
 lint: setup
 	$(BIN)/ruff check .

@@ -49,3 +49,8 @@ def once(function: Callable, *arguments: object, **options: object) -> float:
 def seconds(function: Callable, *arguments: object, repeats: int = 9) -> float:
     """The median, after a call to warm up."""
     return statistics.median([once(function, *arguments) for _ in range(repeats + 1)][1:])
+
+
+def memory_gb(key: str = "VmHWM") -> float:
+    """This process's peak, or with VmRSS its present use. Linux only."""
+    return int(Path("/proc/self/status").read_text().split(f"{key}:")[1].split()[0]) / 2**20

@@ -14,7 +14,7 @@ import av
 import numpy as np
 
 from benchmarks import ward
-from benchmarks.common import machine, once, parts_parser, print_header, print_row
+from benchmarks.common import machine, memory_gb, once, parts_parser, print_header, print_row
 from benchmarks.filming import RULES, filmed, untrained_model
 from benchmarks.folds import CACHE, model_for, urfall, urfall_model
 from benchmarks.video import GROUPS
@@ -71,10 +71,6 @@ def overhead(folder: Path) -> None:
         print_row(f"{unknown} unknown facts", *(f"{np.mean(spent[key]):.2f}" for key in (False, True)))
 
 
-def resident_mb() -> float:
-    return int(Path("/proc/self/statm").read_text().split()[1]) * 4096 / 2**20
-
-
 def day(folder: Path) -> None:
     """A minute of video, over and over, for 24 hours of the monitor's time."""
     clip, model, memory = film(folder / "minute.mp4", [("still", 56), ("moving", 4)], rate=5), restless_model(), {}
@@ -89,7 +85,7 @@ def day(folder: Path) -> None:
 
     def show(recorder: Recorder) -> None:
         if (seconds := recorder.status()["time"]) % 3600 == 0:
-            memory[seconds // 3600] = resident_mb()
+            memory[seconds // 3600] = 1024 * memory_gb("VmRSS")
 
     watch(
         model,

@@ -2,7 +2,6 @@
 
 import itertools
 import logging
-import resource
 import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
@@ -13,7 +12,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import f1_score
 from sklearn.model_selection import GroupKFold, StratifiedKFold
 
-from benchmarks.common import data_folder, machine, parts_parser, print_header, print_row
+from benchmarks.common import data_folder, machine, memory_gb, parts_parser, print_header, print_row
 from benchmarks.peers import PEERS
 from benchmarks.planted import planted_rules
 from benchmarks.rfid import bed_exits
@@ -101,7 +100,7 @@ def timed_fit(rows: int, seed: int) -> tuple[float, float, int]:
     score = 4 * ((x[:, 0] > 0.5) & (x[:, 1] < 0)) + 3 * ((x[:, 2] > 1) & (x[:, 3] > -1)) + x[:, 4] - 2
     started = time.perf_counter()
     model = RuleClassifier(random_state=0).fit(x, score > random.logistic(size=rows))
-    return (time.perf_counter() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20, literals(model))
+    return (time.perf_counter() - started, memory_gb(), literals(model))
 
 
 def scale(seeds: list[int]) -> None:

@@ -1,7 +1,6 @@
 """Speed. Run: python -m benchmarks.speed [PART...]. The GPU's parts are skipped where there is none."""
 
 import logging
-import resource
 import subprocess
 import sys
 import tempfile
@@ -15,7 +14,7 @@ import numpy as np
 import torch
 
 from benchmarks import speed_gpu
-from benchmarks.common import machine, once, parts_parser, print_header, print_row, seconds
+from benchmarks.common import machine, memory_gb, once, parts_parser, print_header, print_row, seconds
 from benchmarks.filming import filmed, untrained_model
 from benchmarks.planted import planted_rules
 from benchmarks.reasoning import generated
@@ -65,8 +64,9 @@ def start() -> None:
 
 
 def timed_prediction(table: Path) -> tuple[float, float]:
+    logging.getLogger("logipar").setLevel(logging.ERROR)
     model = untrained_model("resnet18", views=2)
-    return seconds(model.predict, table, repeats=1), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    return seconds(model.predict, table, repeats=1), memory_gb()
 
 
 def ten_times() -> None:

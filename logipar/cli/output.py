@@ -2,10 +2,10 @@
 
 import csv
 import dataclasses
-from functools import partial
 import json
 import sys
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 

@@ -59,6 +59,18 @@ class Evidence:
             known = self._strengths[body] = self.strength(body[:-1]) * (1 - fact if body[-1] & 1 else fact)
         return known
 
+    @cached_property
+    def is_crisp(self) -> bool:
+        return bool(((self.facts == 0) | (self.facts == 1)).all())
+
+    def share_where_true(self, body: Body) -> float:
+        """Of a body's strength over all rows, the share from those on which each literal is above one half."""
+        if self.is_crisp:
+            return 1.0
+        weighted = self.strength(body) * self.total
+        is_true = np.all([self.strength((literal,)) > 0.5 for literal in body], axis=0)
+        return float(weighted[is_true].sum() / max(weighted.sum(), 1e-30))
+
     def strengths(self, bodies: Sequence[Body]) -> np.ndarray:
         return np.array([self.strength(body) for body in bodies]).reshape(len(bodies), len(self.total))
 

@@ -76,7 +76,7 @@ class Problem:
             most_rules=math.inf if settings.max_rules is None else settings.max_rules - len(self._locked),
             excludes=self._exclusion_matrix(),
             # Over soft facts "against all but one" beats "for that one" by sharpening noise, and reads worse.
-            may_oppose=len(start.states) == 2 or bool(np.isin(self.evidence.facts, (0, 1)).all()),
+            may_oppose=len(start.states) == 2 or self.evidence.is_crisp,
         )
         unlocked = [rule for rule in start.rules if not rule.locked]
         self._given_rules = {self.prices.tidied(self._body(rule.when)): rule for rule in reversed(unlocked)}

@@ -10,6 +10,8 @@ from logipar.training.prices import Prices
 
 _TRIES = 6  # refits of the most promising moves, before a rule set counts as a local optimum
 _LEAST_GAIN = 0.05
+# Facts that are never true together still have a faint product. A huge weight on that is no rule to sign off.
+_LEAST_SHARE_WHERE_TRUE = 0.15
 
 
 class Search:
@@ -73,9 +75,13 @@ class Search:
         return fit
 
     def _reads_true(self, term: Term) -> bool:
-        """Where weights only count for a state, the state must be likelier when the body holds than when not."""
+        """A body must act where it holds. Where weights only count for a state, that must be likelier there."""
         body, state = term
-        if self.prices.may_oppose or not body or body in self.prices.given:
+        if not body or body in self.prices.given:
+            return True
+        if len(body) > 1 and self.evidence.share_where_true(body) < _LEAST_SHARE_WHERE_TRUE:
+            return False
+        if self.prices.may_oppose:
             return True
         counts, total, strength = self.evidence.counts[state], self.evidence.total, self.evidence.strength(body)
         return bool((strength @ counts) * total.sum() > (strength @ total) * counts.sum())

@@ -15,8 +15,10 @@ from logipar.ruleset import Fact, Rule, State
 from logipar.training.calibrate import fact_calibration, scaled, state_scale
 from logipar.training.checkpoint import Checkpoint
 from logipar.training.grounding import with_doubts
+from logipar.training.learner import learn_rules
 from logipar.training.lessons import Lessons
 from logipar.training.perception_trainer import PerceptionTrainer, Stage
+from logipar.training.problem import Examples
 from logipar.training.settings import CameraSettings, RuleSettings
 from logipar.training.team import Team
 
@@ -80,3 +82,15 @@ def test_a_doubt_is_found_and_shows_in_every_export():
         }
         assert "drifted" not in symbolic.export_rules(replace(marked, facts=facts), language)
     assert "nameless [ungrounded]: 1.00" in str(symbolic.why(marked, dict.fromkeys(marked.fact_names, 1)))
+
+
+def test_no_rule_lives_on_the_faint_product_of_facts_that_are_never_true_together():
+    random = np.random.default_rng(0)
+    is_first, faint = random.random(3000) < 0.5, 0.4 * random.random(3000)
+    confidence = np.column_stack([np.where(is_first, 1, faint), np.where(is_first, faint, 1)])
+    start = RuleSet(states=[State("a"), State("b")], facts=[Fact("one"), Fact("other")])
+    rules = learn_rules(start, Examples(confidence, np.eye(2)[(faint > 0.2) * 1]), RuleSettings(steps=50))
+    for rule in rules.rules:
+        truths = [(confidence[:, rules.fact_index[fact]] > 0.5) != negated for fact, negated in rule.when]
+        assert np.all(truths, axis=0).any(), rule
+    assert rules.rules
