@@ -42,9 +42,11 @@ def test_explain_answers_as_json(run, scenes):
 
 
 def test_explain_names_cameras_and_matches_predict(run, camera_model, footage):
-    row = list(csv.DictReader(io.StringIO(run("predict", camera_model, footage).out)))[4]
-    told = json.loads(run("explain", camera_model, footage, "--row", 5, "--json").out)
-    assert told["facts"]["standing"] == pytest.approx(float(row["fact:standing"]), abs=1e-5)
+    rows = csv.DictReader(io.StringIO(run("predict", camera_model, footage).out))
+    row = min(rows, key=lambda row: list(row.values()).count(""))  # which facts are unknown depends on the processor
+    told = json.loads(run("explain", camera_model, footage, "--row", row["row"], "--json").out)
+    predicted = {name[5:]: float(cell) if cell else None for name, cell in row.items() if name.startswith("fact:")}
+    assert told["facts"] == pytest.approx(predicted, abs=1e-5)
     assert "% from camera " in told["why"]["text"]
 
 

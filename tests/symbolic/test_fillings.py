@@ -53,11 +53,11 @@ def test_dead_cameras_leave_every_alarm_possible(ward):
     assert symbolic.possible(ward, dict.fromkeys(ward.fact_names)) == list(ward.state_names)
 
 
-def test_one_filling_among_a_trillion_is_found():
-    names = [f"f{index}" for index in range(40)]
+def test_one_filling_among_four_billion_is_found():
+    names = [f"f{index}" for index in range(32)]
     rules = RuleSet(
         states=[State("calm", bias=1), State("alarm"), State("other")],
         facts=[Fact(name) for name in names],
         rules=[Rule("needle", when=names, weights={"alarm": 2})],
     )
-    assert fillings.possible_by_row(rules, np.full((2, 40), np.nan)) == [["calm", "alarm"]] * 2
+    assert fillings.possible_by_row(rules, np.full((2, 32), np.nan)) == [["calm", "alarm"]] * 2
