@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 from logipar.nn.device import choose_device, memory_advice, seeded
 from logipar.ruleset import Rule, RuleSet
 from logipar.training.logistic import Evidence, Fit, Term
-from logipar.training.plainer import plainer
+from logipar.training.plainer import fewest_as_right, plainer
 from logipar.training.prices import Prices
 from logipar.training.problem import Examples, Problem
 from logipar.training.proposals import propose
@@ -64,7 +64,7 @@ def _best_fit(problem: Problem, settings: RuleSettings, hints: dict[Term, float]
         with seeded(settings.seed, device), memory_advice("Free some, or use --device cpu."):
             starts += [problem.given | problem.terms_of(rules) for rules in propose(problem, settings, device)]
     fit = plainer(_polished(evidence, prices, starts), prices)
-    fit = _fewest_as_right(fit, prices, problem.given)
+    fit = fewest_as_right(fit, prices, problem.given)
     if rows < _FEW_ROWS:
         return _in_best_style(problem, prices, fit, nothing)
     return _with_exceptions(fit, prices) if _beats_chance(fit, prices, nothing) else nothing
@@ -83,20 +83,6 @@ def _polished(evidence: Evidence, prices: Prices, starts: Sequence[dict[Term, fl
         pool = list(dict.fromkeys([*pool, *(body for body, _ in union if body)]))
         fits.append(search.descend(search.start(union), pool))
     return search.shaken(min(fits, key=prices.total), pool, _SHAKES)
-
-
-def _fewest_as_right(fit: Fit, prices: Prices, given: dict[Term, float]) -> Fit:
-    """Where the labels are all but exact, further rules only widen margins. Fewer that err no more are better."""
-    if fit.errors > 0.002 * fit.evidence.total.sum():
-        return fit
-    fits = [fit]
-    for first, further in ((3, 1), (8, 1), (5, 5)):  # how much dearer a rule's literals are
-        search = Search(
-            fit.evidence, replace(prices, literal=first * prices.literal, joining=(further - first) * prices.literal)
-        )
-        fits += [plainer(search.descend(search.start(weights), fit.bodies), prices) for weights in (fit.weights, given)]
-    as_right = [each for each in fits if each.errors <= fit.errors + 1e-6]
-    return min(as_right, key=lambda each: prices.of_terms(each.terms) + 3 * prices.literal * len(each.bodies))
 
 
 def _with_exceptions(fit: Fit, prices: Prices) -> Fit:

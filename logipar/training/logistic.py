@@ -105,7 +105,7 @@ class Fit:
     def errors(self) -> float:
         """The weight of the labels that the highest score misses."""
         counts = self.evidence.counts
-        return float(counts.sum() - counts[self.score.argmax(axis=0), np.arange(counts.shape[1])].sum())
+        return float((counts * (np.arange(len(counts))[:, None] != self.score.argmax(axis=0))).sum())
 
     def optimise(self, *, worth_reaching: float = np.inf, tolerance: float = 0.01) -> "Fit":
         """Minimise the loss, in place. Gives up early once it is plainly not going below `worth_reaching`."""

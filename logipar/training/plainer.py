@@ -1,12 +1,11 @@
-"""Shedding literals that lower the log-loss and yet make their rule no more often right.
+"""Rules that read better and err no more, where the log-loss alone would not choose them."""
 
-Where two sure rules overlap, a wrong label or a misread fact is very costly, and the search adds a literal
-just to keep them apart. A reader would take that literal for a condition.
-"""
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from logipar.training.logistic import Body, Fit
+from logipar.training.logistic import Body, Fit, Term
 from logipar.training.moves import shortened
 from logipar.training.prices import Prices
 from logipar.training.search import Search
@@ -17,6 +16,11 @@ _ERRORS_ADDED = 0.07  # as a share of the errors made already, so a faultless fi
 
 
 def plainer(fit: Fit, prices: Prices) -> Fit:
+    """Shed literals that make their rule no more often right.
+
+    Where two sure rules overlap, a wrong label or a misread fact is very costly, and the search adds a literal
+    just to keep them apart. A reader would take that literal for a condition.
+    """
     search, most_errors = Search(fit.evidence, prices), fit.errors * (1 + _ERRORS_ADDED)
     while True:
         for body, stem in _needless_literals(fit, prices):
@@ -26,6 +30,42 @@ def plainer(fit: Fit, prices: Prices) -> Fit:
                 break
         else:
             return fit
+
+
+def fewest_as_right(fit: Fit, prices: Prices, given: dict[Term, float]) -> Fit:
+    """Where the labels are all but exact, further rules only widen margins. Fewer that err no more are better."""
+    if fit.errors > 0.002 * fit.evidence.total.sum():
+        return fit
+    fits = [fit]
+    for first, further in ((3, 1), (8, 1), (5, 5)):  # how much dearer a rule's literals are
+        search = Search(
+            fit.evidence, replace(prices, literal=first * prices.literal, joining=(further - first) * prices.literal)
+        )
+        fits += [plainer(search.descend(search.start(weights), fit.bodies), prices) for weights in (fit.weights, given)]
+
+    def best(fits: list[Fit]) -> Fit:
+        as_right = [each for each in fits if each.errors <= fit.errors + 1e-6]
+        return min(as_right, key=lambda each: (_reading_effort(each, prices), each.loss))
+
+    fewest = best(fits)
+    return best([fewest, *map(Search(fit.evidence, prices).start, _folded(fewest, prices))])
+
+
+def _reading_effort(fit: Fit, prices: Prices) -> float:
+    """In literals. A further weight counts as one, or it would stand in for a condition that the rule really has."""
+    literals = sum(len(body) for body in fit.bodies if body not in prices.given)
+    return literals + len(fit.terms) + 2.5 * len(fit.bodies)
+
+
+def _folded(fit: Fit, prices: Prices) -> Iterator[dict[Term, float]]:
+    """A rule of one literal may really be a condition that its state's other rules share."""
+    for (shared, state), push in fit.weights.items():
+        if len(shared) == 1 and shared not in prices.given:
+            weights = {term: weight for term, weight in fit.weights.items() if term != (shared, state)}
+            for body in [body for body, each in weights if body and each == state and body not in prices.given]:
+                if longer := prices.extended(body, shared[0] ^ (push < 0)):
+                    weights[longer, state] = weights.pop((body, state))
+            yield weights
 
 
 def _needless_literals(fit: Fit, prices: Prices) -> list[tuple[Body, Body]]:

@@ -10,6 +10,7 @@ from logipar import RuleSet, symbolic
 from logipar.data.frames import FrameStore
 from logipar.data.moments import read_moments
 from logipar.data.readings import Calibration, Readings
+from logipar.data.ward.script import scenes
 from logipar.nn import Perception, RuleLayer
 from logipar.ruleset import Fact, Rule, State
 from logipar.training.calibrate import fact_calibration, scaled, state_scale
@@ -18,7 +19,7 @@ from logipar.training.grounding import with_doubts
 from logipar.training.learner import learn_rules
 from logipar.training.lessons import Lessons
 from logipar.training.perception_trainer import PerceptionTrainer, Stage
-from logipar.training.problem import Examples
+from logipar.training.problem import Examples, weighted_counts
 from logipar.training.settings import CameraSettings, RuleSettings
 from logipar.training.team import Team
 
@@ -94,3 +95,14 @@ def test_no_rule_lives_on_the_faint_product_of_facts_that_are_never_true_togethe
         truths = [(confidence[:, rules.fact_index[fact]] > 0.5) != negated for fact, negated in rule.when]
         assert np.all(truths, axis=0).any(), rule
     assert rules.rules
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_neither_a_further_weight_nor_a_rule_of_its_own_stands_in_for_a_condition(ward, seed):
+    random = np.random.default_rng(seed)
+    truth = np.array([[name in scene for name in ward.fact_names] for scene in scenes(random, 1500)])
+    counts = np.eye(len(ward.states))[ward.posterior(truth * 1.0).argmax(axis=1)]
+    confidence = np.abs(truth - 0.01 * random.random(truth.shape))
+    examples = Examples(confidence, weighted_counts(counts, list(ward.state_names), "sqrt"))
+    rules = learn_rules(replace(ward, rules=[], source=""), examples, RuleSettings(steps=100))
+    assert {frozenset(rule.when) for rule in rules.rules} == {frozenset(rule.when) for rule in ward.rules}
