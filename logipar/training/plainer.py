@@ -52,9 +52,8 @@ def fewest_as_right(fit: Fit, prices: Prices, given: dict[Term, float]) -> Fit:
 
 
 def _reading_effort(fit: Fit, prices: Prices) -> float:
-    """In literals. A further weight counts as one, or it would stand in for a condition that the rule really has."""
-    literals = sum(len(body) for body in fit.bodies if body not in prices.given)
-    return literals + len(fit.terms) + 2.5 * len(fit.bodies)
+    """In literals. Each weight counts as a rule, or a second one would stand in for a condition."""
+    return sum(len(body) for body in fit.bodies if body not in prices.given) + 3.5 * len(fit.terms)
 
 
 def _folded(fit: Fit, prices: Prices) -> Iterator[dict[Term, float]]:
