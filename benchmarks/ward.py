@@ -164,8 +164,8 @@ def sparsity_figure(rules: RuleSet, facts: np.ndarray, state: np.ndarray, test: 
             JointLoss()(layer(torch.tensor(facts)[rows]), torch.tensor(state)[rows], sparsity=sparsity).backward()
             optimiser.step()
         step, accuracy, active = np.array(course).T
-        left.plot(step, accuracy, label=name)
-        right.plot(step, active, label=name)
+        left.plot(step, accuracy, "-" if weight else "--", label=name)
+        right.plot(step, active, "-" if weight else "--")
         print_row(name.capitalize(), f"{accuracy[-1]:.3f}", int(active[-1]))
     left.set(xlabel="Step", ylabel="Accuracy in unseen rooms")
     right.set(xlabel="Step", ylabel="Active rules", ylim=0)

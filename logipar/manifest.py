@@ -1,5 +1,6 @@
 """model.json: all that a model needs beside its rules and its weights."""
 
+import base64
 import json
 import math
 from dataclasses import asdict, dataclass, field, fields
@@ -20,8 +21,8 @@ class Manifest:
     perception: dict[str, Any] = field(default_factory=dict)  # backbone; facts, its outputs in order
     preprocessing: dict[str, Any] = field(default_factory=dict)  # size, as height and width
     calibration: dict[str, Any] = field(default_factory=dict)
-    reading: dict[str, Any] = field(default_factory=dict)  # label and fps, as the table was read in training
-    split: dict[str, Any] = field(default_factory=dict)  # unit; the names of those trained on and held out
+    reading: dict[str, Any] = field(default_factory=dict)  # how the table was read in training, and its usual cells
+    split: dict[str, Any] = field(default_factory=dict)  # unit; the names or rows trained on and held out
     settings: dict[str, Any] = field(default_factory=dict)
     seed: int = 0
 
@@ -50,9 +51,12 @@ class Manifest:
             (getattr(self, each.name), get_origin(each.type) or each.type) for each in fields(self)
         ]
         wanted += [(self.reading.get("label") or "", str), (self.reading.get("fps", 1), int | float)]
+        categories = self.reading.get("categories", {})
         named = [(self.reading, "features"), (self.split, "trained"), (self.split, "held_out"), (self.split, "facts")]
+        named += [(self.reading, "filled"), *((categories, key) for key in categories)]
         wanted += [(name, str) for table, key in named for name in table.get(key, [])]
-        wanted += [(self.split.get(key, ""), str) for key in ("unit", "combinations")]
+        wanted += [(self.split.get(key, ""), str) for key in ("unit", "combinations", "table")]
+        base64.b64decode(self.split.get("held_out_rows", ""))
         if self.views:
             height, width = self.preprocessing["size"]
             names = [*self.views, *self.perception["facts"], self.perception["backbone"]]

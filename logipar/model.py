@@ -13,6 +13,7 @@ from logipar.data.fact_values import fact_values, needed_facts, timelines
 from logipar.data.moments import Moments, read_moments
 from logipar.data.motion import MOVING
 from logipar.data.readings import Calibration
+from logipar.data.surprises import surprises
 from logipar.errors import InputError, suggest
 from logipar.files import new_folder, own_file
 from logipar.manifest import Manifest
@@ -106,13 +107,16 @@ class Model:
     def read(self, data: Any, *, label: str | None = None, fps: float | None = None) -> Moments:
         """Internal: the table, read as it was in training."""
         reading = self.manifest.reading
-        return read_moments(
+        moments = read_moments(
             data,
             label=label,
             usual_label=reading.get("label"),
             usual_features=reading.get("features", []),
             fps=reading.get("fps") if fps is None else fps,
         )
+        for note in surprises(self.rules, moments, reading):
+            log.warning("%s", note)
+        return moments
 
     def observe(self, moments: Moments) -> Observation:
         """Internal: every fact at every moment."""

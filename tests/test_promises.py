@@ -1,9 +1,11 @@
 """What has been released keeps working. Add to these lists and fixtures; never change or remove an entry."""
 
 import inspect
+import json
 import re
 import shutil
 from importlib import import_module
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -64,6 +66,14 @@ def test_a_stored_model_predicts_what_it_did(run):
     assert run("predict", FIXTURES / "model", FIXTURES / "moments.csv", "--out", "now.csv").status == 0
     then = pd.read_csv(FIXTURES / "predictions.csv")
     pd.testing.assert_frame_equal(pd.read_csv("now.csv")[then.columns], then, atol=0.02)  # decoders differ a little
+
+
+def test_a_stored_table_model_knows_its_held_out_rows_and_its_categories(run):
+    scored = json.loads(run("evaluate", FIXTURES / "table-model", FIXTURES / "table.csv", "--held-out", "--json").out)
+    assert (scored["moments"], scored["accuracy"]) == (12, 1)
+    Path("new.csv").write_text("Drug\nSEDATIVE\nopioid\n")
+    status, out, notes = run("predict", FIXTURES / "table-model", "new.csv")
+    assert status == 0 and ",fall," in out.splitlines()[1] and "holds 'opioid', which training never saw" in notes
 
 
 def test_a_stored_model_is_saved_whole(tmp_path):

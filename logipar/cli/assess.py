@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from logipar import Model
     from logipar.data.moments import Moments
 
-HeldOut = Annotated[bool, Option("--held-out", help="Skip the subjects or sequences that were trained on.")]
+HeldOut = Annotated[bool, Option("--held-out", help="Skip the subjects, sequences or rows that were trained on.")]
 
 
 def evaluate(
@@ -86,12 +86,12 @@ def _to_score(model: "Model", moments: "Moments", held_out: bool) -> "Moments":
 
     seen, name = trained_on(model, moments), moments.table.name
     if held_out:
-        if model.manifest.split.get("unit") not in ("subject", "sequence") and not (moments.split != "").any():
+        if seen is None:
             raise InputError(
                 f"{name}: nothing tells which rows were trained on. Add a split column, or drop --held-out."
             )
         moments = moments.take(~seen)
-    elif seen.any():
+    elif seen is not None and seen.any():
         log.warning(
             "%s may have been trained on, which flatters the score. See --held-out.", counted(seen.sum(), "moment")
         )

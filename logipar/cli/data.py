@@ -48,7 +48,7 @@ def check(
     fps: options.Fps = None,
 ) -> None:
     """Show how a table is read, and list every problem in it."""
-    from logipar.data.inspection import further_problems
+    from logipar.data.inspection import feature_kinds, further_problems
     from logipar.data.moments import read_moments
 
     problems: list[str] = []
@@ -58,6 +58,8 @@ def check(
         sizes += [counted(len(names), unit)] if (names := set(getattr(moments, unit)) - {""}) else []
     labels = [(name or "(none)", number) for name, number in Counter(moments.label).most_common(30)]
     print(f"{', '.join(sizes)}.", output.roles_text(moments), output.aligned(("Label", "Moments"), labels), sep="\n\n")
+    if kinds := feature_kinds(moments, problems):
+        print(f"\n{output.aligned(('Feature', 'Read as'), kinds.items(), left=2)}")
     if problems := problems + further_problems(moments):
         raise InputError("\n".join([*problems, f"{counted(len(problems), 'problem')}."]))
     print("\nNo problems.")

@@ -16,11 +16,14 @@ if TYPE_CHECKING:
     from logipar.evaluation.verification import Verdict
 
 _ROWS_SHOWN = 20
+_LANGUAGES = {".plp": "problog", ".txt": "text", ".tex": "latex"}
 
 
 def export_rules(
     model: Annotated[Path | None, Argument(metavar="[MODEL]", help="Default: the newest model under runs/.")] = None,
-    language: Annotated[str, Option("--format", help="prolog, problog, text or latex.")] = "prolog",
+    language: Annotated[
+        str | None, Option("--format", help="prolog, problog, text or latex. Default: by --out's ending, else prolog.")
+    ] = None,
     out: options.OutFile = None,
     module: Annotated[str, Option(help="The Prolog module's name.")] = "logipar_kb",
 ) -> None:
@@ -29,6 +32,7 @@ def export_rules(
 
     if model is None:
         log.info("Exporting %s", model := newest_run())
+    language = language or _LANGUAGES.get(out.suffix.lower() if out else "", "prolog")
     output.emit(symbolic.export_rules(RuleSet.load(model), language, module=module), out)
 
 

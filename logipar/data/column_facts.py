@@ -1,21 +1,23 @@
 """From a table's columns to candidate facts, and from rows to those facts' values."""
 
 import math
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from logipar.data.column_kinds import caution, is_categorical, reason_to_leave_out
 from logipar.errors import at
 from logipar.limits import require_within
 from logipar.progress import log
 from logipar.ruleset import Fact
-from logipar.ruleset.columns import Column, NotANumberError
+from logipar.ruleset.columns import Column
 from logipar.ruleset.words import cell_text
 from logipar.text import identifier
 
-_MOST_CATEGORIES = 50
-_AFFIRMATIVE = ("true", "yes", "y", "t", "1", "present", "positive")
+MOST_CATEGORIES = 50
+_AFFIRMATIVE = (1.0, "t", "T", "present", "positive")
 
 
 def candidate_facts(columns: Sequence[Column], counts: np.ndarray, taken: Iterable[str] = ()) -> list[Fact]:
@@ -25,6 +27,8 @@ def candidate_facts(columns: Sequence[Column], counts: np.ndarray, taken: Iterab
         if reason := reason_to_leave_out(column):
             log.warning("Column %r is left out: %s.", column.name, reason)
             continue
+        if remark := caution(column):
+            log.warning("In column %r, %s.", column.name, remark)
         stem = identifier(column.name, prefix="column")
         for words, definition in _definitions(column, counts):
             facts.append(Fact(identifier(f"{stem}_{words}", names), column=column.name, **definition))
@@ -32,30 +36,6 @@ def candidate_facts(columns: Sequence[Column], counts: np.ndarray, taken: Iterab
         with at(f"By column {column.name!r}"):
             require_within("facts", len(names), "Leave some columns out.")
     return facts
-
-
-def reason_to_leave_out(column: Column) -> str | None:
-    texts, numbers = column.texts[column.is_text], column.numbers[~np.isnan(column.numbers)]
-    kinds, filled = len(set(texts)) + len(np.unique(numbers)), len(texts) + len(numbers)
-    if kinds + column.is_empty.any() < 2:
-        return "it is the same in every row"
-    if filled < 20:
-        return None
-    if len(texts) > len(numbers) and kinds > filled / 2:
-        return "most of its values stand only once, as in an identifier or free text"
-    if kinds == len(numbers) == len(column.numbers) and (numbers == numbers.round()).all():
-        is_called_one = identifier(column.name).rpartition("_")[2] in ("id", "mrn", "no", "number", "index", "key")
-        is_counter = numbers.max() - numbers.min() < 1.5 * kinds and (np.diff(numbers) > 0).all()
-        if is_called_one or is_counter or column.name.endswith(("ID", "Id")):
-            return "it gives each row its own whole number, as an identifier does"
-    return None
-
-
-def require_numbers(column: Column) -> None:
-    """Refuse text in a measurement: it would silently turn every number into a category."""
-    kinds = len(np.unique(column.numbers[~np.isnan(column.numbers)]))
-    if kinds > 10 and 0 < column.is_text.sum() < np.isfinite(column.numbers).sum():
-        raise NotANumberError(column, int(column.is_text.argmax()))
 
 
 def column_values(facts: Sequence[Fact], columns: Mapping[str, Column], rows: int) -> np.ndarray:
@@ -68,7 +48,7 @@ def column_values(facts: Sequence[Fact], columns: Mapping[str, Column], rows: in
 
 def _definitions(column: Column, counts: np.ndarray) -> Iterator[tuple[str, dict[str, Any]]]:
     known = ~np.isnan(column.numbers)
-    if column.is_text.any() or set(np.unique(column.numbers[known])) == {0.0, 1.0}:
+    if is_categorical(column):
         for value in _categories(column, counts.sum(axis=1)):
             yield f"is_{_spelled(value)}", {"equals": value}
     else:
@@ -83,16 +63,15 @@ def _spelled(value: str | float) -> str:
 
 
 def _categories(column: Column, weight: np.ndarray) -> list[str | float]:
-    totals: dict[str | float, float] = {}
-    for row in np.flatnonzero(~column.is_empty):
-        value = column.texts[row] or float(column.numbers[row])
-        totals[value] = totals.get(value, 0.0) + weight[row]
-    values = sorted(
-        (value for value in totals if value not in (np.inf, -np.inf)), key=lambda value: (-totals[value], str(value))
-    )
-    if len(values) == 2 and not column.is_empty.any():  # the second would only be the first's negation
-        return [next((value for value in values if cell_text(value).lower() in _AFFIRMATIVE), values[1])]
-    return values[:_MOST_CATEGORIES]
+    """The commonest, each in its commonest spelling."""
+    spellings: dict[str | float, Counter[str | float]] = defaultdict(Counter)
+    for row in np.flatnonzero(~column.is_empty & ~np.isinf(column.numbers)):
+        spellings[column.categories[row]][column.texts[row] or float(column.numbers[row])] += weight[row]
+    usual = {kind: min(each, key=lambda cell: (-each[cell], str(cell))) for kind, each in spellings.items()}
+    kinds = sorted(usual, key=lambda kind: (-spellings[kind].total(), str(usual[kind])))
+    if len(kinds) == 2 and not column.is_empty.any():  # the second would only be the first's negation
+        kinds = [next((kind for kind in kinds if kind in _AFFIRMATIVE), kinds[1])]
+    return [usual[kind] for kind in kinds[:MOST_CATEGORIES]]
 
 
 def _thresholds(numbers: np.ndarray, counts: np.ndarray) -> list[float]:

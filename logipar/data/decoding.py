@@ -95,11 +95,11 @@ def opened(path: Path) -> Iterator[Any]:
             av.open(file, mode="r", options={"protocol_whitelist": "none"}, metadata_errors="replace") as container,
         ):
             if not container.streams.video or container.streams.video[0].codec_context is None:
-                raise InputError("holds no video. Replace it, or empty the cell.")
+                raise InputError("holds no video. Check the path and the file.")
             _require_size(container.streams.video[0].width or 0, container.streams.video[0].height or 0)
             yield container
     except (av.FFmpegError, OSError) as error:
-        raise InputError(f"cannot be read as a video ({error.strerror}). Replace it, or empty the cell.") from None
+        raise InputError(f"cannot be read as a video ({error.strerror}). Check the path and the file.") from None
 
 
 def _frames_at(container: Any, times: list[float]) -> Iterator[Any]:

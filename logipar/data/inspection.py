@@ -1,6 +1,8 @@
-"""What would stop training on a table that reads well."""
+"""How training would read a table, and what would stop it."""
 
-from logipar.data.column_facts import reason_to_leave_out, require_numbers
+import numpy as np
+
+from logipar.data.column_kinds import caution, is_categorical, reason_to_leave_out, require_numbers
 from logipar.data.frames import footage_problems
 from logipar.data.moments import Moments
 from logipar.data.splits import groups_of, held_out
@@ -9,21 +11,44 @@ from logipar.progress import log
 from logipar.ruleset.columns import NotANumberError
 
 
-def further_problems(moments: Moments) -> list[str]:
-    problems = []
+def feature_kinds(moments: Moments, problems: list[str]) -> dict[str, str]:
+    """What each feature is read as. A column that cannot be read adds to `problems`."""
+    kinds = {}
     for name in moments.features:
         try:
             column = moments.column(name)
             require_numbers(column)
-            if reason := reason_to_leave_out(column):
-                log.warning("Training leaves column %r out: %s.", name, reason)
         except NotANumberError:
-            rows = {moments.place(index): index for index in column.is_text.nonzero()[0].tolist()}
-            problems += [f"{place}: {NotANumberError(column, index)}" for place, index in rows.items()]
+            for text in dict.fromkeys(column.texts[column.is_text]):
+                places = np.flatnonzero(column.texts == text)
+                problems.append(moments.table.problem(moments.rows[places], str(NotANumberError(column, places[0]))))
         except InputError as error:
             problems.append(str(error))
+        else:
+            if reason := reason_to_leave_out(column):
+                log.warning("Training leaves column %r out: %s.", name, reason)
+            elif remark := caution(column):
+                log.warning("In column %r, %s.", name, remark)
+            kinds[name] = "left out" if reason else "categories" if is_categorical(column) else "numbers"
+    return kinds
+
+
+def further_problems(moments: Moments) -> list[str]:
+    if len(set(moments.label) - {""}) < 2:
+        log.warning("There are fewer than two labels: enough to predict on, not to train on. See --label.")
+    note_doubtful_time(moments)
     try:
         held_out(moments, groups_of(moments), 0.0, 0)
     except InputError as error:
-        problems.append(str(error))
-    return problems + footage_problems(moments)
+        return [str(error), *footage_problems(moments)]
+    return footage_problems(moments)
+
+
+def note_doubtful_time(moments: Moments) -> None:
+    """In many clinical tables `time` is a follow-up, or a length of stay."""
+    is_loose = not moments.views and not any(moments.sequence) and not any(moments.subject)
+    if is_loose and "time" in moments.roles.values() and (np.diff(moments.time) <= 0).sum() > len(moments) / 5:
+        log.warning(
+            "All rows count as one recording, with `time` in seconds, yet its times repeat or go back. "
+            "Add a `sequence` column; or if `time` is something else, pass --column time or --ignore time."
+        )

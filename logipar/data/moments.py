@@ -20,6 +20,7 @@ from logipar.text import identifier
 
 DEFAULT_FPS = 5.0
 _RESERVED = ("time", "start", "end", "sequence", "subject", "split")
+_ROWS_TOLD_SINGLY = 50
 _TRUTHS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0, "unknown": math.nan}
 
 
@@ -232,6 +233,10 @@ class _Reader:
         return rows, np.where(is_segment[rows], np.round(start[rows] + step / fps, 9), time[rows])
 
     def _complain(self, bad: np.ndarray, column: str, mend: str) -> None:
-        texts = self.table.texts(column) if bad.any() else bad
-        for row in np.flatnonzero(bad).tolist():
-            self.problems.append(f"{self.table.place(row)}: column {column!r} holds {texts[row]!r}. {mend}")
+        rows = np.flatnonzero(bad)
+        texts = self.table.texts(column)[rows] if len(rows) else rows
+        if len(rows) > _ROWS_TOLD_SINGLY:  # the fault is the column's
+            self.problems.append(self.table.problem(rows, f"column {column!r} holds {texts[0]!r}. {mend}"))
+        else:
+            for row, text in zip(rows.tolist(), texts, strict=True):
+                self.problems.append(f"{self.table.place(row)}: column {column!r} holds {text!r}. {mend}")

@@ -1,6 +1,10 @@
 """Which moments are held out. A subject, or else a sequence, never lies on both sides."""
 
-from typing import NamedTuple
+import base64
+import hashlib
+import json
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -96,3 +100,23 @@ def _as_given(moments: Moments, groups: Groups) -> np.ndarray:
                 f"in row {moments.rows[first] + 1}. Keep each {groups.unit} on one side."
             )
     return held
+
+
+def noted_rows(moments: Moments, held: np.ndarray) -> dict[str, str]:
+    """For model.json, where no names tell the sides apart: the table's hash, and a bit for each of its rows."""
+    is_held = np.isin(np.arange(len(moments.table)), moments.rows[held])
+    return {"table": _table_hash(moments), "held_out_rows": base64.b64encode(np.packbits(is_held).tobytes()).decode()}
+
+
+def recalled_rows(moments: Moments, noted: Mapping[str, Any]) -> np.ndarray | None:
+    """(moment,) whether it was held out, or None if this is another table."""
+    if "table" not in noted or noted["table"] != _table_hash(moments):
+        return None
+    bits = np.frombuffer(base64.b64decode(noted.get("held_out_rows", "")), np.uint8)
+    return np.unpackbits(bits, count=len(moments.table)).astype(bool)[moments.rows]
+
+
+def _table_hash(moments: Moments) -> str:
+    """Of each row's label, in order. That survives saving the table anew, mending a cell or adding a column."""
+    labels = moments.table.texts(moments.label_column).tolist() if moments.label_column else []
+    return hashlib.sha256(json.dumps([label.casefold() for label in labels]).encode()).hexdigest()

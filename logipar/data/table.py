@@ -13,6 +13,7 @@ from logipar.errors import InputError, at, raise_problems
 from logipar.limits import require_within
 from logipar.ruleset.columns import SPACES, read_cell
 from logipar.ruleset.words import cell_text
+from logipar.text import counted
 
 _DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+(e[+-]?\d+)?", re.IGNORECASE)
 _DECIMAL_POINT = re.compile(r"[+-]?\d*\.\d+")
@@ -32,6 +33,13 @@ class Table:
 
     def place(self, row: int) -> str:
         return f"{self.name}, row {row + 1}{'' if self.lines is None else f' (line {self.lines[row]})'}"
+
+    def problem(self, rows: np.ndarray, complaint: str) -> str:
+        """One line for all the rows that share a fault."""
+        first, *others = np.unique(rows).tolist()
+        listed = ", ".join([*(str(row + 1) for row in others[:10]), *["..."] * (len(others) > 10)])
+        more = f" The same in {counted(len(others), 'more row')}: {listed}" if others else ""
+        return f"{self.place(first)}: {complaint}{more}"
 
     def find(self, name: str) -> str | None:
         """The column with this name, in any letter case."""

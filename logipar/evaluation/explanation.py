@@ -18,6 +18,7 @@ from logipar.ruleset.constraints import broken
 from logipar.ruleset.inputs import as_facts
 from logipar.symbolic.deadline import TIME_LIMIT
 from logipar.symbolic.sentences import label
+from logipar.text import printable
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,6 +77,10 @@ def explain(model: Model, moments: Moments, moment: int, questions: Questions) -
         "doubts": rules.doubts,
     }
     told.add("why", trace, trace)
+    needed_columns = dict.fromkeys(fact.column for fact in rules.facts if fact.column and fact.name in rules.used_facts)
+    empty = [name for name in needed_columns if moments.take(np.array([moment])).column(name).is_empty[0]]
+    remark = "is empty here, so it counts as above no threshold and as none of the categories."
+    told.add("empty", empty, *(f"{printable(name)} {remark}" for name in empty))
     is_broken = broken(rules, seen.values[[place]], rules.exclusions)[0]
     pairs = [[str(a), str(b)] for (a, b), is_so in zip(rules.exclusions, is_broken, strict=True) if is_so]
     told.add("broken", pairs, *(f"A constraint is broken: both {a} and {b}." for a, b in pairs))

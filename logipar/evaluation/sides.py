@@ -7,7 +7,7 @@ import numpy as np
 
 from logipar.data.fact_values import fact_values
 from logipar.data.moments import Moments
-from logipar.data.splits import groups_of, held_out
+from logipar.data.splits import groups_of, held_out, recalled_rows
 from logipar.evaluation.measures import Coverage, Measures, coverage, measure
 from logipar.model import Model
 from logipar.ruleset import RuleSet
@@ -34,10 +34,12 @@ class Side:
         return fact_values(rules, self.moments, self.supplied), self.moments.state_indices(rules.states)
 
 
-def trained_on(model: Model, moments: Moments) -> np.ndarray:
-    """(moment,) whether the table's `split`, or else the name of its subject or sequence, puts it in training."""
+def trained_on(model: Model, moments: Moments) -> np.ndarray | None:
+    """(moment,) by the table's `split`, else by its subjects or sequences, else by row. None if nothing tells."""
     if (moments.split != "").any():
         return ~held_out(moments, groups_of(moments), 0.0, 0)
     split = model.manifest.split
-    names = moments.subject if split.get("unit") == "subject" else moments.sequence
-    return np.isin(names.astype(str), split.get("trained", []))
+    if split.get("unit") in ("subject", "sequence"):
+        return np.isin(getattr(moments, split["unit"]).astype(str), split.get("trained", []))
+    held = recalled_rows(moments, split)
+    return None if held is None else ~held

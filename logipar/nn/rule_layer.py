@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 
 import torch
 from torch import Tensor, nn
@@ -33,8 +34,10 @@ class RuleLayer(nn.Module):
         super().__init__()
         if rules < 0 or slots < 1:
             raise InputError(f"rules is {rules} and slots is {slots}. Give at least 0 rules and 1 slot.")
-        declared = RuleSet(states=[State(name) for name in states], facts=[Fact(name) for name in facts])
-        self.facts, self.states = declared.fact_names, declared.state_names
+        if isinstance(facts, int | str) or isinstance(states, int | str):
+            raise InputError(f"facts is {facts!r} and states is {states!r}. Give a list of names for each.")
+        self._declared = RuleSet(states=[State(name) for name in states], facts=[Fact(name) for name in facts])
+        self.facts, self.states = self._declared.fact_names, self._declared.state_names
         self.temperature, self.fused = 1.0, fused
         choices = 2 * len(facts) + 1
         selection = 0.5 * torch.randn(rules, slots, choices)
@@ -46,7 +49,7 @@ class RuleLayer(nn.Module):
 
     @classmethod
     def from_rules(cls, rules: RuleSet) -> "RuleLayer":
-        """A float64 layer in eval mode that computes these rules."""
+        """A float64 layer in eval mode that computes these rules. `extract()` keeps their names and declarations."""
         slots = max([1, *(len(rule.when) for rule in rules.rules)])
         with torch.random.fork_rng(devices=[]):
             layer = cls(rules.fact_names, rules.state_names, rules=len(rules.rules), slots=slots).double()
@@ -59,6 +62,7 @@ class RuleLayer(nn.Module):
             layer.weight.copy_(torch.tensor(rules.weights))
             layer.bias.copy_(torch.tensor(rules.biases))
             layer.prior.copy_(torch.tensor(rules.priors))
+        layer._declared = rules
         return layer.eval()
 
     def forward(self, confidence: Tensor) -> Tensor:
@@ -81,17 +85,19 @@ class RuleLayer(nn.Module):
         """The discrete rules that this layer computes in eval mode."""
         chosen, alive = self._top_choices()
         literals = [Literal(fact, negated) for negated in (False, True) for fact in self.facts]
-        rules = [
-            Rule(
-                f"rule_{index + 1}",
-                when=[literals[choice] for choice in chosen[index].tolist() if choice < len(literals)],
-                weights=dict(zip(self.states, self.weight[index].tolist(), strict=True)),
-            )
-            for index in alive.nonzero().flatten().tolist()
-        ]
-        return RuleSet(
-            states=[State(name, bias=bias) for name, bias in zip(self.states, self.bias.tolist(), strict=True)],
-            facts=[Fact(name, prior=prior) for name, prior in zip(self.facts, self.prior.tolist(), strict=True)],
+        declared, rules = self._declared, []
+        for index in alive.nonzero().flatten().tolist():
+            when = tuple(literals[choice] for choice in chosen[index].tolist() if choice < len(literals))
+            weights = dict(zip(self.states, self.weight[index].tolist(), strict=True))
+            name = declared.rules[index].name if declared.rules else f"rule_{index + 1}"
+            rules.append(Rule(name, when=when, weights=weights))
+        return replace(
+            declared,
+            states=[replace(state, bias=bias) for state, bias in zip(declared.states, self.bias.tolist(), strict=True)],
+            facts=[
+                fact if fact.column else replace(fact, prior=prior)
+                for fact, prior in zip(declared.facts, self.prior.tolist(), strict=True)
+            ],
             rules=rules,
         )
 

@@ -3,8 +3,9 @@
 import copy
 import re
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from numbers import Real
+from string import ascii_lowercase, ascii_uppercase
 
 import numpy as np
 
@@ -13,9 +14,11 @@ from logipar.ruleset.parts import Fact
 
 Cell = float | str | None
 
-EMPTY_MARKS = ("", "?", "NA", "N/A", "n/a", "#N/A", "NULL", "NaN", "nan")
+EMPTY_MARKS = ("", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "NaN", "nan", "NaT")
 SPACES = " \t\r\n\xa0"
 _NUMBER = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf)", re.ASCII | re.IGNORECASE)
+_ANSWERS = {"yes": 1.0, "y": 1.0, "true": 1.0, "no": 0.0, "n": 0.0, "false": 0.0}
+_LOWER_CASE = str.maketrans(ascii_uppercase, ascii_lowercase)  # beyond ASCII, Prolog's would depend on the locale
 
 
 def read_cell(value: object) -> Cell:
@@ -30,6 +33,15 @@ def read_cell(value: object) -> Cell:
     if _NUMBER.fullmatch(text):
         return float(text)
     return text.lower() if text.lower() in ("true", "false") else text
+
+
+def category(value: object) -> Cell:
+    """What `equals` compares. Yes, Y, true and 1 are one; so are Female and FEMALE, but not codes such as Aa and aa."""
+    cell = read_cell(value)
+    if not isinstance(cell, str):
+        return cell
+    lower = cell.translate(_LOWER_CASE)
+    return _ANSWERS.get(lower, lower if len(cell) > 2 else cell)
 
 
 _read_text = lru_cache(maxsize=2**16)(read_cell)
@@ -52,9 +64,18 @@ class Column:
 
     def rows(self, chosen: np.ndarray) -> "Column":
         part = copy.copy(self)
-        for key in ("numbers", "texts", "is_text", "is_empty"):
-            setattr(part, key, getattr(self, key)[chosen])
+        vars(part).update({key: cells[chosen] for key, cells in vars(self).items() if key != "name"})
         return part
+
+    @cached_property
+    def categories(self) -> np.ndarray:
+        """Each cell's `category`, with NaN for an empty one."""
+        if not self.is_text.any():
+            return self.numbers
+        cells, texts = self.numbers.astype(object), self.texts[self.is_text].tolist()
+        meaning = {text: category(text) for text in set(texts)}
+        cells[self.is_text] = [meaning[text] for text in texts]
+        return cells
 
     def truth(self, fact: Fact) -> np.ndarray:
         if fact.missing:
@@ -63,17 +84,19 @@ class Column:
             if self.is_text.any():
                 raise NotANumberError(self, int(self.is_text.argmax()))
             return self.numbers > fact.above
-        wanted = read_cell(fact.equals)
-        return self.texts == wanted if isinstance(wanted, str) else self.numbers == wanted
+        return self.categories == category(fact.equals)
 
 
 class NotANumberError(InputError):
     def __init__(self, column: Column, index: int) -> None:
-        self.index = index
-        super().__init__(
-            f"column {column.name!r} holds {column.texts[index]!r} where a number is needed. "
-            "Write a number, or leave the cell empty."
-        )
+        self.index, text = index, column.texts[index]
+        # An empty cell is above no threshold, so it would turn >100 into a low reading.
+        mend = "one just past that bound" if is_bound(text) else "a bare number, or nothing if it was not measured"
+        super().__init__(f"column {column.name!r} holds {text!r} where a number is needed. Write {mend}.")
+
+
+def is_bound(text: str) -> bool:
+    return bool(re.match(r"[<>≤≥]=?\s*[+-]?[\d.]", text))
 
 
 def column_truths(facts: Sequence[Fact], values: Iterable[object]) -> np.ndarray:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from logipar.ruleset import Fact, Literal, Rule, RuleSet
-from logipar.ruleset.columns import read_cell
+from logipar.ruleset.columns import category
 from logipar.ruleset.document import unparse
 from logipar.ruleset.words import describe_body, describe_weights
 from logipar.symbolic.deadline import TIME_LIMIT, Deadline
@@ -103,7 +103,7 @@ def _over_shared_facts(old: RuleSet, new: RuleSet) -> tuple[RuleSet, RuleSet]:
 def _definition(fact: Fact) -> object:
     if fact.supplied:
         return fact.name
-    return (fact.column, fact.above, read_cell(fact.equals), fact.missing, fact.recently, fact.held, fact.seconds)
+    return (fact.column, fact.above, category(fact.equals), fact.missing, fact.recently, fact.held, fact.seconds)
 
 
 def _matched(old: RuleSet, new: RuleSet) -> tuple[list[Rule], list[Rule], list[tuple[Rule, Rule]]]:

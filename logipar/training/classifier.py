@@ -13,7 +13,8 @@ from sklearn.utils import check_consistent_length, check_random_state, column_or
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
-from logipar.data.column_facts import candidate_facts, column_values, require_numbers
+from logipar.data.column_facts import candidate_facts, column_values
+from logipar.data.column_kinds import require_numbers
 from logipar.data.labels import find_state
 from logipar.data.table import frame_cells
 from logipar.errors import InputError, suggest

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from logipar.data.column_facts import candidate_facts, column_values, require_numbers
+from logipar.data.column_facts import candidate_facts, column_values
+from logipar.data.column_kinds import require_numbers
 from logipar.data.fact_values import fact_values, timelines
 from logipar.data.moments import Moments
 from logipar.errors import InputError

@@ -7,7 +7,7 @@ from logipar.data.fact_values import needed_facts
 from logipar.data.labels import find_state
 from logipar.progress import log
 from logipar.ruleset import Fact, RuleSet, State
-from logipar.ruleset.columns import read_cell
+from logipar.ruleset.columns import category
 from logipar.text import IDENTIFIER, identifier
 
 
@@ -28,7 +28,7 @@ def unlike(candidates: Iterable[Fact], given: Sequence[Fact]) -> list[Fact]:
     """The candidate column facts that `given` does not define already."""
 
     def definition(fact: Fact) -> tuple[object, ...]:
-        return fact.column, fact.above, read_cell(fact.equals), fact.missing
+        return fact.column, fact.above, category(fact.equals), fact.missing
 
     defined = {definition(fact) for fact in given}
     fixed = {fact.column for fact in given if fact.fixed}

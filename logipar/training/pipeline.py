@@ -9,10 +9,12 @@ import numpy as np
 from logipar.data.combinations import combinations
 from logipar.data.fact_values import fact_values, timelines
 from logipar.data.frames import footage_problems
+from logipar.data.inspection import note_doubtful_time
 from logipar.data.labels import find_state
 from logipar.data.moments import Moments
 from logipar.data.motion import MOVING
-from logipar.data.splits import Groups, group_names, groups_of, held_out
+from logipar.data.splits import Groups, group_names, groups_of, held_out, noted_rows
+from logipar.data.surprises import surprises, usual_cells
 from logipar.errors import InputError, at, raise_problems, suggest
 from logipar.limits import require_within
 from logipar.manifest import Manifest
@@ -69,6 +71,9 @@ def train(moments: Moments, request: Request, checkpoint: Checkpoint | None = No
     class_weight = request.class_weight or ("sqrt" if moments.views and settings.preset != "paper" else None)
     course = Course(training, groups.number[~held] if groups.unit != "row" else None, declared, settings, class_weight)
     _check_columns(moments.take(held), course.start)
+    for note in surprises(declared, moments, {}):
+        log.warning("%s", note)
+    note_doubtful_time(moments)
     require_consistent(course.start, request.properties)
 
     manifest, sight = _manifest(moments, held, groups.unit, request, class_weight), None
@@ -103,6 +108,7 @@ def train(moments: Moments, request: Request, checkpoint: Checkpoint | None = No
     if is_timed and rules.tracking == Tracking():
         answers = winners(rules, fact_values(rules, training, sight.as_unseen if sight else supplied))
         rules = replace(rules, tracking=best_tracking(rules, training.time, answers, course.state, timelines(training)))
+    manifest = replace(manifest, reading=manifest.reading | usual_cells(rules, moments))
     model = Model(rules, manifest, sight.perception if sight else None)
     return Trained(model, groups, held, learned, supplied, None if bound is free else free)
 
@@ -120,6 +126,7 @@ def _manifest(moments: Moments, held: np.ndarray, unit: str, request: Request, c
         "trained": group_names(training, unit),
         "held_out": group_names(moments.take(held), unit),
     }
+    split |= {} if unit in ("subject", "sequence") else noted_rows(moments, held)
     named = [name for name, truth in training.facts.items() if not np.isnan(truth).all()]
     if 0 < len(seen := set(combinations(training, named).tolist()) - {""}) <= _MOST_COMBINATIONS:
         split |= {"facts": named, "combinations": " ".join(sorted(seen))}

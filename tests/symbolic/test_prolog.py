@@ -95,10 +95,12 @@ numerals = st.from_regex(r" ?[+-]?([0-9]{1,3}\.?[0-9]{0,2}|\.[0-9]|inf)([eE][+-]
 
 @given(
     st.floats() | numerals | st.sampled_from([*EMPTY_MARKS, "80", "0x51", "1_000"]),
-    st.sampled_from(["a", " a", "A", 'b"\\', "?", 3.0]),
+    st.sampled_from(["a", " a", "A", 'b"\\', "?", 3.0, "ABC", "abC", "É", "Y", "NO", "True", 1.0, 0.0, "<NA>"]),
 )
 def test_a_raw_record_gives_the_same_facts_in_prolog(age, kind):
-    rules, record = (RuleSet(states=[State("a"), State("b")], facts=COLUMN_FACTS), {"Age (years)": age, "it's é": kind})
+    kinds = [Fact(f"kind_{at}", column="it's é", equals=each) for at, each in enumerate(["Abc", "é", "yes", False, 1])]
+    rules = RuleSet(states=[State("a"), State("b")], facts=[*COLUMN_FACTS, *kinds])
+    record = {"Age (years)": age, "it's é": kind}
     cells = [
         quoted(cell, "'") if isinstance(cell, str) else number(cell) if cell == cell else "1.5NaN"
         for cell in record.values()

@@ -41,7 +41,7 @@ def report(
         "title": title,
         "data": Path(moments.table.name).name,
         "rules": rules,
-        "trained_on": int(trained_on(model, moments).sum()),
+        "trained_on": 0 if (is_trained := trained_on(model, moments)) is None else int(is_trained.sum()),
         "numbers": numbers,
         "measures": titles.measure_rows(numbers),
         "caveats": titles.caveats(numbers),

@@ -52,10 +52,33 @@ passes(above(Limit), Cell) :-
         Cell > Limit
     ).
 passes(equals(Wanted), Cell) :-
-    (   number(Cell),
-        number(Wanted)
-    ->  Cell =:= Wanted
-    ;   Cell == Wanted
+    category(Cell, Found),
+    category(Wanted, Sought),
+    (   number(Found),
+        number(Sought)
+    ->  Found =:= Sought
+    ;   Found == Sought
+    ).
+
+% Yes, Y, true and 1 are one; so are Female and FEMALE, but not Aa and aa.
+category(Cell, Category) :-
+    string(Cell),
+    string_codes(Cell, Codes),
+    maplist(ascii_lower, Codes, Lower),
+    (   memberchk(Lower, [`yes`, `y`, `true`])
+    ->  Category = 1
+    ;   memberchk(Lower, [`no`, `n`, `false`])
+    ->  Category = 0
+    ;   Lower = [_, _, _|_],
+        string_codes(Category, Lower)
+    ),
+    !.
+category(Cell, Cell).
+
+ascii_lower(Code, Lower) :-
+    (   between(0'A, 0'Z, Code)
+    ->  Lower is Code + 32
+    ;   Lower = Code
     ).
 
 % Cell is `empty`, a float or a string. So 3, 3.0 and ' 3' are one value.
@@ -83,13 +106,10 @@ spaces -->
 
 text_cell(Codes, Cell) :-
     string_codes(Text, Codes),
-    string_lower(Text, Lower),
-    (   memberchk(Text, ["", "?", "NA", "N/A", "n/a", "#N/A", "NULL", "NaN", "nan"])
+    (   memberchk(Text, ["", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "NaN", "nan", "NaT"])
     ->  Cell = empty
     ;   phrase(decimal(Number), Codes)
     ->  Cell = Number
-    ;   memberchk(Lower, ["true", "false"])
-    ->  Cell = Lower
     ;   Cell = Text
     ).
 
