@@ -72,8 +72,8 @@ def overhead(folder: Path) -> None:
 
 
 def day(folder: Path) -> None:
-    """A minute of video, over and over, for 24 hours of the monitor's time."""
-    clip, model, memory = film(folder / "minute.mp4", [("still", 56), ("moving", 4)], rate=5), restless_model(), {}
+    """A minute of video, over and over, for 24 hours of the monitor's time at a moment a second."""
+    clip, model, memory = film(folder / "minute.mp4", [("still", 56), ("moving", 4)], rate=1), restless_model(), {}
     with av.open(str(folder / "day.mp4"), "w") as whole, av.open(str(clip)) as first:
         track = whole.add_stream_from_template(first.streams.video[0])
         for minute in range(24 * 60):
@@ -89,7 +89,7 @@ def day(folder: Path) -> None:
 
     watch(
         model,
-        Plan(sources={"bed": str(folder / "day.mp4")}, log=folder / "log", columns={"Age": "83"}),
+        Plan(sources={"bed": str(folder / "day.mp4")}, log=folder / "log", columns={"Age": "83"}, fps=1),
         Controls(),
         repr,
         show,

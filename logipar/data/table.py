@@ -108,6 +108,8 @@ def read_table(path: Path, problems: list[str] | None = None) -> Table:
 def _without_titles(lines: list[Line]) -> list[Line]:
     """A title fills one cell, or under half as many as the lines below it do."""
     filled = [sum(map(bool, cells)) for _, cells in lines[:50]]
+    if filled and len(first := lines[0][1]) == 2 and first[1] and all(len(cells) == 2 for _, cells in lines[:50]):
+        return lines  # one column, beside the row names that pandas and R leave unnamed
     usual = sorted(filled)[3 * len(filled) // 4] if filled else 0
     return lines[next((at for at, count in enumerate(filled) if count >= min(usual, max(2, usual / 2))), 0) :]
 

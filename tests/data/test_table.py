@@ -123,3 +123,8 @@ def test_columns_may_come_in_another_order_and_case_and_paths_from_windows(run, 
     other = frame.assign(**{name: paths.str.replace("/", "\\") for name, paths in views.items()})
     other.iloc[:, ::-1].rename(columns=str.upper).to_excel("other.xlsx", index=False)
     assert run("predict", camera_model, "other.xlsx") == run("predict", camera_model, "clean.csv")
+
+
+def test_one_column_saved_with_its_row_names_keeps_its_header(tmp_path):
+    (tmp_path / "t.csv").write_text(",Age\n0,83\n1,70\n")
+    assert read_moments(tmp_path / "t.csv").column("Age").numbers.tolist() == [83, 70]
