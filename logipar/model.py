@@ -13,7 +13,7 @@ from logipar.data.fact_values import fact_values, needed_facts, timelines
 from logipar.data.moments import Moments, read_moments
 from logipar.data.motion import MOVING
 from logipar.data.readings import Calibration
-from logipar.data.surprises import surprises
+from logipar.data.surprises import note_surprises
 from logipar.errors import InputError, suggest
 from logipar.files import new_folder, own_file
 from logipar.manifest import Manifest
@@ -114,8 +114,7 @@ class Model:
             usual_features=reading.get("features", []),
             fps=reading.get("fps") if fps is None else fps,
         )
-        for note in surprises(self.rules, moments, reading):
-            log.warning("%s", note)
+        note_surprises(self.rules, moments, reading)
         return moments
 
     def observe(self, moments: Moments) -> Observation:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from logipar.data.column_kinds import caution, is_categorical, reason_to_leave_out
+from logipar.data.column_kinds import is_categorical, note_caution, reason_to_leave_out
 from logipar.errors import at
 from logipar.limits import require_within
 from logipar.progress import log
@@ -27,8 +27,7 @@ def candidate_facts(columns: Sequence[Column], counts: np.ndarray, taken: Iterab
         if reason := reason_to_leave_out(column):
             log.warning("Column %r is left out: %s.", column.name, reason)
             continue
-        if remark := caution(column):
-            log.warning("In column %r, %s.", column.name, remark)
+        note_caution(column)
         stem = identifier(column.name, prefix="column")
         for words, definition in _definitions(column, counts):
             facts.append(Fact(identifier(f"{stem}_{words}", names), column=column.name, **definition))

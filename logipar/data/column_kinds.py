@@ -5,6 +5,7 @@ from collections import Counter
 
 import numpy as np
 
+from logipar.progress import log
 from logipar.ruleset.columns import Column, NotANumberError, is_bound
 from logipar.text import identifier
 
@@ -44,7 +45,12 @@ def reason_to_leave_out(column: Column) -> str | None:
     return None
 
 
-def caution(column: Column) -> str | None:
+def note_caution(column: Column) -> None:
+    if remark := _caution(column):
+        log.warning("In column %r, %s.", column.name, remark)
+
+
+def _caution(column: Column) -> str | None:
     """Why a column's categories may not be what its author meant."""
     kinds = set(column.categories[column.is_text])
     spellings = Counter(kind.lower() for kind in kinds if isinstance(kind, str))

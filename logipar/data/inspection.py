@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from logipar.data.column_kinds import caution, is_categorical, reason_to_leave_out, require_numbers
+from logipar.data.column_kinds import is_categorical, note_caution, reason_to_leave_out, require_numbers
 from logipar.data.frames import footage_problems
 from logipar.data.moments import Moments
 from logipar.data.splits import groups_of, held_out
@@ -27,8 +27,8 @@ def feature_kinds(moments: Moments, problems: list[str]) -> dict[str, str]:
         else:
             if reason := reason_to_leave_out(column):
                 log.warning("Training leaves column %r out: %s.", name, reason)
-            elif remark := caution(column):
-                log.warning("In column %r, %s.", name, remark)
+            else:
+                note_caution(column)
             kinds[name] = "left out" if reason else "categories" if is_categorical(column) else "numbers"
     return kinds
 

@@ -8,6 +8,7 @@ import numpy as np
 from logipar.data.column_facts import MOST_CATEGORIES
 from logipar.data.fact_values import needed_facts
 from logipar.data.moments import Moments
+from logipar.progress import log
 from logipar.ruleset import Fact, RuleSet
 from logipar.ruleset.columns import Column, category
 from logipar.ruleset.words import cell_text
@@ -28,7 +29,12 @@ def usual_cells(rules: RuleSet, training: Moments) -> dict[str, Any]:
     return usual
 
 
-def surprises(rules: RuleSet, moments: Moments, usual: Mapping[str, Any]) -> Iterator[str]:
+def note_surprises(rules: RuleSet, moments: Moments, usual: Mapping[str, Any]) -> None:
+    for note in _surprises(rules, moments, usual):
+        log.warning("%s", note)
+
+
+def _surprises(rules: RuleSet, moments: Moments, usual: Mapping[str, Any]) -> Iterator[str]:
     for column, facts in _read_columns(rules, moments):
         known = {category(kind) for kind in usual.get("categories", {}).get(column.name, [])}
         cells = np.where(column.is_text, column.texts, column.numbers)

@@ -78,7 +78,8 @@ def explain(model: Model, moments: Moments, moment: int, questions: Questions) -
     }
     told.add("why", trace, trace)
     needed_columns = dict.fromkeys(fact.column for fact in rules.facts if fact.column and fact.name in rules.used_facts)
-    empty = [name for name in needed_columns if moments.take(np.array([moment])).column(name).is_empty[0]]
+    own = moments.take(np.array([moment]))
+    empty = [name for name in needed_columns if own.column(name).is_empty[0]]
     remark = "is empty here, so it counts as above no threshold and as none of the categories."
     told.add("empty", empty, *(f"{printable(name)} {remark}" for name in empty))
     is_broken = broken(rules, seen.values[[place]], rules.exclusions)[0]

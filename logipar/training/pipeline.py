@@ -14,7 +14,7 @@ from logipar.data.labels import find_state
 from logipar.data.moments import Moments
 from logipar.data.motion import MOVING
 from logipar.data.splits import Groups, group_names, groups_of, held_out, noted_rows
-from logipar.data.surprises import surprises, usual_cells
+from logipar.data.surprises import note_surprises, usual_cells
 from logipar.errors import InputError, at, raise_problems, suggest
 from logipar.limits import require_within
 from logipar.manifest import Manifest
@@ -71,8 +71,7 @@ def train(moments: Moments, request: Request, checkpoint: Checkpoint | None = No
     class_weight = request.class_weight or ("sqrt" if moments.views and settings.preset != "paper" else None)
     course = Course(training, groups.number[~held] if groups.unit != "row" else None, declared, settings, class_weight)
     _check_columns(moments.take(held), course.start)
-    for note in surprises(declared, moments, {}):
-        log.warning("%s", note)
+    note_surprises(declared, moments, {})
     note_doubtful_time(moments)
     require_consistent(course.start, request.properties)
 
