@@ -3,7 +3,7 @@ BIN := .venv/bin
 LOWEST := .venv-lowest
 EXAMPLES := bed_exit ward
 
-.PHONY: demo test test-all test-slow test-gpu test-lowest tools lint kb setup swipl
+.PHONY: demo test test-all test-slow test-gpu test-lowest tools lint kb reference setup swipl
 
 demo: setup
 	$(BIN)/logipar demo
@@ -49,6 +49,9 @@ kb: setup
 	    $(BIN)/logipar export-rules rules/$$name.toml --format problog --out kb/$$name.plp || exit 1; \
 	done
 	$(BIN)/logipar export-rules rules/fall.toml --format problog-worlds --out kb/fall_worlds.plp
+
+reference: setup
+	$(BIN)/python -m scripts.reference
 
 setup: swipl .venv/installed
 

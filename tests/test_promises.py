@@ -1,68 +1,31 @@
-"""What has been released keeps working. Add to these lists and fixtures; never change or remove an entry."""
+"""What has been released keeps working. Add to the stored files in the fixtures; never change or remove one."""
 
-import inspect
 import json
 import pickle
-import re
 import shutil
 import warnings
-from importlib import import_module
 from pathlib import Path
 
 import pandas as pd
 import pytest
-import typer
 from sklearn.exceptions import InconsistentVersionWarning
 
 from logipar import Model, RuleSet, symbolic
-from logipar.cli import app
+from scripts.reference import PUBLIC, REFERENCE, shown
 from tests.conftest import ROOT
 
 FIXTURES = ROOT / "tests/fixtures/format-1"
-# Of these classes, only some members are public.
-MEMBERS = {
-    "Model": ["load", "save", "predict"],
-    "RuleSet": ["load", "save", "posterior", "classify", "record_facts"],
-    "RuleClassifier": ["fit", "predict", "predict_proba"],
-    "RuleLayer": ["forward", "strengths", "sparsity", "extract", "from_rules"],
-    "Perception": ["forward"],
-    "ViewFusion": ["forward"],
-    "JointLoss": ["forward"],
-    "PrologEngine": ["posterior", "classify", "query"],
-    "ProbLogEngine": ["posterior", "query"],
-}
 
 
-def parameters(function):
-    """Names and defaults, without the types."""
-    kept = [each.replace(annotation=each.empty) for each in inspect.signature(function).parameters.values()]
-    return str(inspect.Signature([each for each in kept if each.name != "self"]))
+def test_all_that_was_public_is_still_in_the_reference():
+    gone = set(PUBLIC.read_text().splitlines()) - set(shown(REFERENCE.read_text(encoding="utf-8")))
+    advice = "If that is meant, delete them from public.txt, and give any upgrade step in CHANGELOG.md."
+    assert not gone, "\n".join(["These were public, and are gone or have changed:", *sorted(gone), advice])
 
 
-def python_surface():
-    for module in map(import_module, ("logipar", "logipar.nn", "logipar.ruleset", "logipar.symbolic")):
-        for name in module.__all__:
-            thing = getattr(module, name)
-            is_built = callable(thing) and name != "Model" and not name.endswith("Error")
-            yield f"{module.__name__}.{name}{parameters(thing) if is_built else ''}"
-            yield from (f"{name}.{member}{parameters(getattr(thing, member))}" for member in MEMBERS.get(name, ()))
-
-
-def commands(name, command):
-    flags = [flag for each in command.params for flag in [*each.opts, *each.secondary_opts]]
-    yield " ".join([name, *(flag if flag.startswith("-") else flag.upper() for flag in flags)])
-    for child_name, child in getattr(command, "commands", {}).items():
-        yield from commands(f"{name} {child_name}", child)
-
-
-def surface():
-    exports = re.search(r":- module\(.*?\]\)", (ROOT / "kb/ward.pl").read_text(), re.DOTALL)[0]
-    lines = [*python_surface(), *commands("logipar", typer.main.get_command(app)), *re.findall(r"\w+/\d", exports)]
-    return list(dict.fromkeys(lines))
-
-
-def test_the_public_names_flags_and_predicates_are_the_listed_ones():
-    assert surface() == (ROOT / "tests/fixtures/public.txt").read_text().splitlines()
+def test_all_that_is_in_the_reference_is_pinned():
+    new = set(shown(REFERENCE.read_text(encoding="utf-8"))) - set(PUBLIC.read_text().splitlines())
+    assert not new, "\n".join(["Run `make reference`, which adds these lines to public.txt:", *sorted(new)])
 
 
 def test_a_stored_model_predicts_what_it_did(run):
