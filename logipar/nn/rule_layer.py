@@ -36,7 +36,12 @@ class RuleLayer(nn.Module):
     """
 
     prior: Tensor
-    _combinations: tuple[Combination, ...] = ()  # pickles of release 0.1.0 read this default
+    _is_locked: Tensor  # (rule,)
+    _given_selection: Tensor
+    _given_weight: Tensor
+    # Pickles of earlier releases read these defaults.
+    _combinations: tuple[Combination, ...] = ()
+    _has_locked_rules = False
 
     def __init__(
         self,
@@ -69,7 +74,10 @@ class RuleLayer(nn.Module):
 
     @classmethod
     def from_rules(cls, rules: RuleSet) -> "RuleLayer":
-        """A float64 layer in eval mode that computes these rules. `extract()` keeps their names and declarations."""
+        """A float64 layer in eval mode that computes these rules. `extract()` keeps their names and declarations.
+
+        Training changes neither the body nor the weights of a locked rule.
+        """
         chosen = _choices_of(rules)
         rule_count, slot_count = chosen.shape
         with torch.random.fork_rng(devices=[]):
@@ -80,11 +88,13 @@ class RuleLayer(nn.Module):
             layer.bias.copy_(torch.tensor(rules.biases))
             layer.prior.copy_(torch.tensor(rules.priors))
         layer._declared = rules
+        if any(rule.locked for rule in rules.rules):
+            layer._lock(chosen)
         return layer.eval()
 
     def forward(self, confidence: Tensor) -> Tensor:
         """Eq. 9, before the softmax."""
-        return self._scores(confidence, self.weight) + self.bias
+        return self._scores(confidence, self._weight_in_use()) + self.bias
 
     def strengths(self, confidence: Tensor) -> Tensor:
         """(..., fact) to (..., rule): the product of each rule's literals (Eq. 8)."""
@@ -104,7 +114,11 @@ class RuleLayer(nn.Module):
     def sparsity(self) -> Tensor:
         """The sparsity term of Eq. 11: a group lasso on each rule's weights, and a cost for each filled slot."""
         filled = 1 - self.selection.softmax(-1)[..., -1]
-        return self.weight.norm(dim=1).sum() + _SLOT_COST * filled.sum()
+        weight = self.weight
+        if self._has_locked_rules:
+            filled = filled.masked_fill(self._is_locked[:, None], 0.0)
+            weight = weight.masked_fill(self._is_locked[:, None], 0.0)
+        return weight.norm(dim=1).sum() + _SLOT_COST * filled.sum()
 
     def extract(self) -> RuleSet:
         """The discrete rules that this layer computes in eval mode."""
@@ -115,12 +129,33 @@ class RuleLayer(nn.Module):
             facts.append(fact if fact.column else replace(fact, prior=prior))
         return replace(declared, states=states, facts=facts, rules=self._extracted_rules())
 
+    def _lock(self, chosen: Tensor) -> None:
+        """Keep the given rules in buffers. A zero gradient would not do: weight decay moves a parameter without one."""
+        is_locked = torch.tensor([rule.locked for rule in self._declared.rules])
+        self.register_buffer("_is_locked", is_locked, persistent=False)
+        self.register_buffer("_given_selection", _certain_selection(self.selection, chosen), persistent=False)
+        self.register_buffer("_given_weight", self.weight.detach().clone(), persistent=False)
+        self._has_locked_rules = True
+
+    def _selection_in_use(self) -> Tensor:
+        if not self._has_locked_rules:
+            return self.selection
+        return torch.where(self._is_locked[:, None, None], self._given_selection, self.selection)
+
+    def _weight_in_use(self) -> Tensor:
+        if not self._has_locked_rules:
+            return self.weight
+        return torch.where(self._is_locked[:, None], self._given_weight, self.weight)
+
     def _extracted_rules(self) -> list[Rule]:
         chosen, is_consistent = self._top_choices()
         literals = [Literal(fact, False) for fact in self.facts] + [Literal(fact, True) for fact in self.facts]
         given = self._declared.rules
         rules = []
         for index in is_consistent.nonzero().flatten().tolist():
+            if given and given[index].locked:
+                rules.append(given[index])
+                continue
             when = tuple(literals[choice] for choice in chosen[index].tolist() if choice < len(literals))
             weights = dict(zip(self.states, self.weight[index].tolist(), strict=True))
             name = given[index].name if given else f"rule_{index + 1}"
@@ -146,13 +181,13 @@ class RuleLayer(nn.Module):
             return scores.view(*confidence.shape[:-1], -1)
         if not self.training:
             chosen, is_consistent = self._top_choices()
-            certain = torch.full_like(self.selection, -math.inf).scatter(-1, chosen[..., None], 0.0)
+            certain = _certain_selection(self.selection, chosen)
             scores = fused_scores(confidence, self.prior, certain, None, 1.0, weight * is_consistent[:, None])
         elif torch.compiler.is_compiling():
             # An operator's temperature is a constant to the compiler, which would compile again for each new one.
             scores = fused_scores(confidence, self.prior, self._noisy_logits(), None, 1.0, weight)
         else:
-            selection = self.selection
+            selection = self._selection_in_use()
             uniform = torch.rand_like(selection)
             scores = fused_scores(confidence, self.prior, selection, uniform, float(self.temperature), weight)
         return scores.to(weight.dtype)
@@ -171,7 +206,7 @@ class RuleLayer(nn.Module):
         """The selection with Gumbel noise, at the temperature."""
         uniform = torch.rand_like(self.selection).clamp_min(_LEAST_DRAW)
         noise = -(-uniform.log()).log()
-        return (self.selection + noise) / self.temperature
+        return (self._selection_in_use() + noise) / self.temperature
 
     def _sampled_values(self, known: Tensor) -> Tensor:
         """(..., slot, rule). Eq. 7 is linear in the facts, so one slope and one intercept serve both signs."""
@@ -185,12 +220,17 @@ class RuleLayer(nn.Module):
     def _top_choices(self) -> tuple[Tensor, Tensor]:
         """(rule, slot) choices with repeats emptied, and (rule,) whether a rule is free of contradiction."""
         fact_count = len(self.facts)
-        chosen = self.selection.argmax(-1)
+        chosen = self._selection_in_use().argmax(-1)
         one = chosen[:, :, None]
         other = chosen[:, None, :]
         is_repeat = (one == other).tril(-1).any(-1)
         are_opposite = (one < fact_count) & (other == one + fact_count)
         return chosen.masked_fill(is_repeat, 2 * fact_count), ~are_opposite.any(-1).any(-1)
+
+
+def _certain_selection(selection: Tensor, chosen: Tensor) -> Tensor:
+    """Logits like `selection` that give the (rule, slot) choices, under any noise and at any temperature."""
+    return torch.full_like(selection, -math.inf).scatter(-1, chosen[..., None], 0.0)
 
 
 def _chosen_values(known: Tensor, chosen: Tensor) -> Tensor:
