@@ -2,18 +2,20 @@
 
 import hashlib
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations, pairwise
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Annotated, Any, Literal, get_args
 
 import numpy as np
 import tomlkit
+from pydantic import AfterValidator, AllowInfNan, BeforeValidator, Field
 
 from logipar.errors import InputError, at, suggest
 from logipar.files import edit_text, read_text
 from logipar.limits import ZONES_FILE_BYTES, require_within
+from logipar.schema import ListOf, PairOf, Schema, read_as
 from logipar.toml_text import parse_toml_text, require_format
 
 FORMAT = 1
@@ -84,10 +86,16 @@ def zones_hash(zones: Zones) -> str:
 
 
 def _parse_zones(text: str) -> Zones:
+    document = parse_toml_text(text)
+    require_format(document.get("format"), FORMAT)
+    tables = _ZonesFile.from_user(document).zones
+    require_within("zones", len(tables), "Join some.")
     zones = []
-    for number, entry in enumerate(_zone_entries(text), 1):
+    for number, table in enumerate(tables, 1):
         with at(f"zone {number}"):
-            zones.append(_parse_zone(entry))
+            entry = _ZoneEntry.from_user(table)
+            _check_polygon(entry.points)
+            zones.append(Zone(entry.kind, entry.points, entry.view))
     return tuple(zones)
 
 
@@ -100,31 +108,6 @@ def _require_views(zones: Zones, views: Sequence[str]) -> None:
                 raise InputError(f"there is no view called {zone.view!r}. {suggest(zone.view, views)}")
 
 
-def _zone_entries(text: str) -> list[dict[str, Any]]:
-    document = parse_toml_text(text)
-    require_format(document.get("format"), FORMAT)
-    _require_known_keys(document, ["format", "zones"])
-    entries = document.get("zones", [])
-    if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
-        raise InputError("`zones` is not a list of tables. Start each zone with [[zones]], in double brackets.")
-    require_within("zones", len(entries), "Join some.")
-    return entries
-
-
-def _require_known_keys(table: dict[str, Any], known: Collection[str]) -> None:
-    for key in table:
-        if key not in known:
-            raise InputError(f"a zones file has no key {key!r} here. {suggest(key, known)}")
-
-
-def _parse_zone(entry: dict[str, Any]) -> Zone:
-    _require_known_keys(entry, ["kind", "view", "points"])
-    for key in ("kind", "points"):
-        if key not in entry:
-            raise InputError(f"`{key}` is missing. Add it.")
-    return Zone(_parse_kind(entry["kind"]), _parse_points(entry["points"]), _parse_view(entry.get("view")))
-
-
 def _parse_kind(given: object) -> Kind:
     kinds: tuple[Kind, ...] = get_args(Kind)
     for kind in kinds:
@@ -133,38 +116,37 @@ def _parse_kind(given: object) -> Kind:
     raise InputError(f"there is no kind called {given!r}. {suggest(given, kinds)}")
 
 
-def _parse_view(given: object) -> str | None:
-    if given is None:
-        return None
-    if not isinstance(given, str) or not given.strip():
-        raise InputError(f'`view` is {given!r}. Write the name of a view in quotes, as in view = "door".')
-    return given.strip().casefold()
+_Share = Annotated[float, AllowInfNan()]  # so that NaN is called outside the picture
+_Point = Annotated[Point, read_as(PairOf[_Share], f"Write pairs of numbers, as in {_POINTS_EXAMPLE}.")]
+_Name = Annotated[str, Field(pattern=r"\S"), AfterValidator(lambda name: name.strip().casefold())]
+_View = Annotated[str, read_as(_Name, 'Write the name of a view in quotes, as in view = "door".')]
 
 
-def _parse_points(given: object) -> tuple[Point, ...]:
-    if not isinstance(given, list):
-        raise InputError(f"`points` is {given!r}. Write a list of pairs, as in {_POINTS_EXAMPLE}.")
-    require_within("points in a zone", len(given), "Draw it with fewer.")
-    points = tuple(_parse_point(pair) for pair in given)
+class _ZoneEntry(Schema):
+    kind: Annotated[Kind, BeforeValidator(_parse_kind)]
+    view: _View | None = None
+    points: Annotated[tuple[Point, ...], read_as(ListOf[_Point], f"Write a list of pairs, as in {_POINTS_EXAMPLE}.")]
+
+
+class _ZonesFile(Schema):
+    format: int
+    zones: Annotated[Sequence[Any], read_as(list[dict], "Start each zone with [[zones]], in double brackets.")] = ()
+
+
+def _check_polygon(points: Sequence[Point]) -> None:
+    require_within("points in a zone", len(points), "Draw it with fewer.")
+    for x, y in points:
+        if not (0 <= x <= 1 and 0 <= y <= 1):
+            raise InputError(
+                f"the point [{x:g}, {y:g}] is outside the picture. Points are shares from 0 to 1: "
+                "if these are pixels, divide them by the picture's width and height."
+            )
     if len(points) < 3:
         raise InputError(f"a zone needs at least 3 points, and this has {len(points)}. Add its other corners.")
     if any(_cross(one, other) for one, other in combinations(_sides(points), 2)):
         raise InputError("two of its sides cross. List the corners in order, going round the zone.")
     if _area(points) < _LEAST_AREA:
         raise InputError("its points enclose no area. Give corners that do not lie on one line.")
-    return points
-
-
-def _parse_point(pair: object) -> Point:
-    if not isinstance(pair, list) or len(pair) != 2 or not all(type(share) in (int, float) for share in pair):
-        raise InputError(f"`points` holds {pair!r}. Write pairs of numbers, as in {_POINTS_EXAMPLE}.")
-    if not all(0 <= share <= 1 for share in pair):
-        raise InputError(
-            f"the point {pair!r} is outside the picture. Points are shares from 0 to 1: "
-            "if these are pixels, divide them by the picture's width and height."
-        )
-    x, y = pair
-    return float(x), float(y)
 
 
 def _sides(points: Sequence[Point]) -> list[tuple[Point, Point]]:

@@ -1,71 +1,75 @@
 """Converts between the TOML tables of a rules file and the parts of a rule set."""
 
 import dataclasses
-from collections.abc import Collection, Mapping
-from typing import Any, TypeVar
+from collections.abc import Collection, Mapping, Sequence
+from typing import Annotated, Any
 
-from logipar.errors import InputError, at, suggest
+from pydantic import PlainValidator, ValidationInfo
+
+from logipar.errors import InputError, at
 from logipar.ruleset.base import RuleSetBase
-from logipar.ruleset.parts import Fact, Literal, Rule, State, Tracking
+from logipar.ruleset.parts import Constraints, Fact, Rule, State, Tracking
+from logipar.schema import Schema, schema_of
 from logipar.toml_text import parse_toml_text, require_format
 
 NEWEST_FORMAT = 2
-# The sections whose entries are written [section.NAME], each with the class of its entries.
-SECTIONS: dict[str, type] = {"states": State, "facts": Fact, "rules": Rule}
+# The sections whose entries are written [section.NAME].
+SECTIONS = ("states", "facts", "rules")
 
-_TABLES = (*SECTIONS, "constraints", "tracking")
-_Part = TypeVar("_Part")
+
+def _table_of(part: type) -> PlainValidator:
+    """Read [KEY] as one `part`."""
+
+    def read(table: object, info: ValidationInfo) -> Any:
+        with at(f"[{info.field_name}]"):
+            return part(**dict(schema_of(part).from_user(table)))
+
+    return PlainValidator(read)
+
+
+def named_tables_of(part: type) -> PlainValidator:
+    """Read each [KEY.NAME] as one `part`, whose first field is `name`."""
+
+    def read(tables: object, info: ValidationInfo) -> list[Any]:
+        section = info.field_name
+        if not isinstance(tables, dict):
+            raise InputError(f"`{section}` must hold tables. Write each entry as [{section}.NAME].")
+        parts = []
+        for name, table in tables.items():
+            with at(f"[{section}.{name}]"):
+                parts.append(part(name, **dict(schema_of(part).from_user(table))))
+        return parts
+
+    return PlainValidator(read)
+
+
+class _RulesFile(Schema):
+    format: int
+    states: Annotated[Sequence[State], named_tables_of(State)] = ()
+    facts: Annotated[Sequence[Fact], named_tables_of(Fact)] = ()
+    rules: Annotated[Sequence[Rule], named_tables_of(Rule)] = ()
+    constraints: Annotated[Constraints, _table_of(Constraints)] = Constraints()
+    tracking: Annotated[Tracking, _table_of(Tracking)] = Tracking()
 
 
 def parse(text: str) -> dict[str, Any]:
     """Read the text of a rules file into the arguments of `RuleSet`."""
-    tables = _parse_rules_toml(text)
-    if "format" not in tables:
-        raise InputError("there is no format line. Put format = 1 at the top.")
-    arguments: dict[str, Any] = {}
-    for section, part_class in SECTIONS.items():
-        arguments[section] = parse_section(tables, section, part_class)
-    with at("[tracking]"):
-        arguments["tracking"] = _parse_tracking(tables.get("tracking", {}))
-    with at("[constraints]"):
-        arguments |= _parse_constraints(tables.get("constraints", {}))
-    return arguments
-
-
-def parse_toml(text: str, sections: Collection[str], newest_format: int = 1) -> dict[str, Any]:
-    """Read TOML of a format up to `newest_format`, with no tables but `sections`."""
     tables = parse_toml_text(text)
-    require_format(tables.get("format", 1), newest_format)
-    _check_keys(tables, ["format", *sections])
-    return tables
-
-
-def parse_section(tables: Mapping[str, Any], section: str, part: type[_Part]) -> list[_Part]:
-    """Build one `part` from each [section.NAME]. It must be a dataclass whose first field is `name`."""
-    entries = tables.get(section, {})
-    if not isinstance(entries, dict):
-        raise InputError(f"`{section}` must hold tables. Write each entry as [{section}.NAME].")
-    fields = _fields_after_name(part)
-    parts = []
-    for name, entry in entries.items():
-        with at(f"[{section}.{name}]"):
-            _check_keys(entry, [field.name for field in fields])
-            for field in fields:
-                if field.default is dataclasses.MISSING and field.name not in entry:
-                    raise InputError(f"`{field.name}` is missing. Add it.")
-            arguments = {"name": name, **entry}
-            parts.append(part(**arguments))
-    return parts
+    require_format(tables.get("format"), NEWEST_FORMAT)
+    arguments = dict(_RulesFile.from_user(tables))
+    del arguments["format"]
+    constraints = arguments.pop("constraints")
+    return arguments | vars(constraints)
 
 
 def stated_tracking(text: str) -> dict[str, Any] | None:
     """Return the [tracking] table of a rules file as it was written, or None if there is none."""
-    return _parse_rules_toml(text).get("tracking")
+    return parse_toml_text(text).get("tracking")
 
 
 def states_its_format(text: str) -> bool:
     """Whether the format line of a rules file gives the oldest format that has all of its keys."""
-    tables = _parse_rules_toml(text)
+    tables = parse_toml_text(text)
     return tables["format"] == _oldest_format(tables)
 
 
@@ -99,10 +103,6 @@ def unparse_for_saving(rules: RuleSetBase) -> dict[str, Any]:
     return tables
 
 
-def _parse_rules_toml(text: str) -> dict[str, Any]:
-    return parse_toml(text, _TABLES, NEWEST_FORMAT)
-
-
 def _oldest_format(tables: Mapping[str, Any]) -> int:
     """A file that uses nothing of format 2 is written as format 1, which earlier releases read."""
     facts = tables.get("facts", {})
@@ -118,44 +118,9 @@ def _is_format_2_fact(fact: Mapping[str, Any], facts: Mapping[str, Any]) -> bool
     return watched not in facts or "seconds" in facts[watched]
 
 
-def _parse_tracking(table: Any) -> Tracking:
-    _check_keys(table, [field.name for field in dataclasses.fields(Tracking)])
-    return Tracking(**table)
-
-
-def _parse_constraints(table: Any) -> dict[str, Any]:
-    _check_keys(table, ["at_most_one", "implies"])
-    for key, groups in table.items():
-        if not isinstance(groups, list) or not all(isinstance(group, list) for group in groups):
-            raise InputError(f'`{key}` is {groups!r}. Write a list of lists, as in [["a", "b"]].')
-    pairs = table.get("implies", [])
-    for pair in pairs:
-        if len(pair) != 2:
-            raise InputError(f'`implies` holds {pair!r}. Write pairs: ["a", "b"] says that a implies b.')
-    implies = [(Literal.parse(premise), Literal.parse(consequence)) for premise, consequence in pairs]
-    return {"at_most_one": table.get("at_most_one", []), "implies": implies}
-
-
-def _check_keys(table: object, allowed: Collection[str]) -> None:
-    if not isinstance(table, dict):
-        raise InputError(f"{table!r} is not a table. Give it a [header] of its own.")
-    for key in table:
-        if key not in allowed:
-            raise InputError(f"the format has no key {key!r} here. {suggest(key, allowed)}")
-
-
-def _fields_after_name(part_class: type) -> tuple[dataclasses.Field[Any], ...]:
-    """The fields that are keys of an entry. Its name stands in its header."""
-    return dataclasses.fields(part_class)[1:]
-
-
 def _values_other_than_defaults(part: State | Fact | Rule) -> dict[str, Any]:
-    values = {}
-    for field in _fields_after_name(type(part)):
-        value = getattr(part, field.name)
-        if value != field.default:
-            values[field.name] = value
-    return values
+    keys = dataclasses.fields(part)[1:]  # the name stands in the header
+    return {key.name: getattr(part, key.name) for key in keys if getattr(part, key.name) != key.default}
 
 
 def _state_table(state: State) -> dict[str, Any]:

@@ -1,14 +1,17 @@
 """The parts of a rule set. Each field is the key of the same name in rules.toml."""
 
+import typing
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
-from numbers import Real
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
+
+from pydantic import AfterValidator, BeforeValidator, Field, GetPydanticSchema, PlainValidator
 
 from logipar.errors import InputError
 from logipar.limits import require_within
 from logipar.ruleset.durations import UNIT_SECONDS
+from logipar.schema import ListOf, PairOf, check_fields, read_as
 from logipar.spelling import without_negation
 from logipar.text import IDENTIFIER, identifier
 
@@ -52,6 +55,41 @@ class Literal(NamedTuple):
         return f"not {self.fact}" if self.negated else self.fact
 
 
+def _number(low: float, high: float) -> GetPydanticSchema:
+    # Adding zero turns -0.0 into 0.0, so that equal rules export the same bytes.
+    number = Annotated[float, Field(ge=low, le=high), AfterValidator(lambda value: value + 0.0)]
+    return read_as(number, f"Write a number from {low:g} to {high:g}, without quotes.")
+
+
+_LIST_MEND = 'Write a list, as in ["edge_sit", "not caregiver"].'
+_GROUPS_MEND = 'Write a list of lists, as in [["a", "b"]].'
+_IMPLIES_MEND = 'Write pairs: ["a", "b"] says that a implies b.'
+_CHANGES_MEND = 'Write pairs of states, as in [["lying", "walking"]].'
+_WEIGHTS_MEND = "Write weights = { some_state = 2.0 }."
+_CELL_MEND = f"Write text in quotes, true, false, or a number from {-_LARGEST_CELL:g} to {_LARGEST_CELL:g}."
+_DOUBT_MEND = 'Write "ungrounded" or "drifted", or remove it.'
+
+Seconds = Annotated[float, _number(0, _MAX_TRACKING_SECONDS)]
+_Weight = Annotated[float, _number(-LARGEST_WEIGHT, LARGEST_WEIGHT)]
+_Weights = Annotated[
+    Mapping[str, float],
+    read_as(dict[str, _Weight], _WEIGHTS_MEND),
+    BeforeValidator(lambda given: dict(given) if isinstance(given, Mapping) else given),
+]
+_Threshold = Annotated[float, _number(-_LARGEST_CELL, _LARGEST_CELL)]
+_Cell = Annotated[str | bool | float, read_as(str | bool | _Threshold, _CELL_MEND)]
+_Doubt = Annotated[str, read_as(typing.Literal["ungrounded", "drifted"], _DOUBT_MEND)]
+_Literal = Annotated[Literal, PlainValidator(Literal.parse)]
+LITERALS = read_as(ListOf[_Literal], _LIST_MEND)
+_Implication = Annotated[tuple[Literal, Literal], read_as(PairOf[_Literal], _IMPLIES_MEND)]
+_LiteralText = Annotated[
+    str,
+    BeforeValidator(lambda given: str(given) if isinstance(given, Literal) else given),
+    AfterValidator(lambda text: str(Literal.parse(text))),
+]
+_LiteralTexts = Annotated[Sequence[str], read_as(ListOf[_LiteralText], _LIST_MEND)]
+
+
 @dataclass(frozen=True)
 class State:
     """A class that the rules can predict. Its score starts at `bias`, and `label` is its spelling for people."""
@@ -59,15 +97,13 @@ class State:
     name: str
     _: KW_ONLY
     label: str = ""
-    bias: float = 0.0
+    bias: _Weight = 0.0
     alarm: bool = False
 
     def __post_init__(self) -> None:
         check_name(self.name)
-        _check_text("label", self.label)
-        _check_flag("alarm", self.alarm)
+        check_fields(self)
         object.__setattr__(self, "label", self.label or self.name)
-        object.__setattr__(self, "bias", _as_number("bias", self.bias))
 
 
 @dataclass(frozen=True)
@@ -81,59 +117,30 @@ class Fact:
     name: str
     _: KW_ONLY
     says: str | None = None
-    prior: float = 0.5
+    prior: Annotated[float, _number(0, 1)] = 0.5
     column: str | None = None
-    above: float | None = None
-    equals: str | float | bool | None = None
+    above: _Threshold | None = None
+    equals: _Cell | None = None
     missing: bool = False
-    recently: str | None = None
-    held: str | None = None
-    seconds: float | None = None
+    recently: _LiteralText | None = None
+    held: _LiteralText | None = None
+    seconds: Annotated[float, _number(0, LARGEST_WEIGHT)] | None = None
     fixed: bool = False
-    doubt: str | None = None
-    any: Sequence[str] | None = None
-    all: Sequence[str] | None = None
+    doubt: _Doubt | None = None
+    any: _LiteralTexts | None = None
+    all: _LiteralTexts | None = None
     code: str | None = None
     unit: str | None = None
 
     def __post_init__(self) -> None:
         check_name(self.name)
-        _check_text("says", self.says)
-        _check_text("column", self.column)
-        _check_text("code", self.code)
-        _check_text("unit", self.unit)
-        self._convert_literals()
-        _check_flag("missing", self.missing)
-        _check_flag("fixed", self.fixed)
-        self._convert_numbers()
-        if self.doubt not in (None, "ungrounded", "drifted"):
-            raise InputError(f'`doubt` is {self.doubt!r}. Write "ungrounded" or "drifted", or remove it.')
+        check_fields(self)
         self._check_definition()
-
-    def _convert_literals(self) -> None:
-        for key in ("recently", "held"):
-            literal = getattr(self, key)
-            if literal is not None:
-                if not isinstance(literal, Literal):
-                    _check_text(key, literal)
-                object.__setattr__(self, key, str(Literal.parse(literal)))
-        for key in ("any", "all"):
-            listed = getattr(self, key)
-            if listed is not None:
-                literals = parse_body(listed, key)
-                _check_literals(key, literals, "literals in `any` or `all`")
-                if not literals:
-                    raise InputError(f'`{key}` is empty. List its literals, as in ["caregiver", "not alone"].')
-                object.__setattr__(self, key, tuple(str(literal) for literal in literals))
-
-    def _convert_numbers(self) -> None:
-        object.__setattr__(self, "prior", _as_number("prior", self.prior, 0.0, 1.0))
-        if self.above is not None:
-            object.__setattr__(self, "above", _as_number("above", self.above, -_LARGEST_CELL, _LARGEST_CELL))
-        if self.seconds is not None:
-            object.__setattr__(self, "seconds", _as_number("seconds", self.seconds, 0.0))
-        if not isinstance(self.equals, str | bool | None):
-            object.__setattr__(self, "equals", _as_number("equals", self.equals, -_LARGEST_CELL, _LARGEST_CELL))
+        if self.is_combined:
+            key = "all" if self.any is None else "any"
+            _check_literals(key, self.inputs, "literals in `any` or `all`")
+            if not self.inputs:
+                raise InputError(f'`{key}` is empty. List its literals, as in ["caregiver", "not alone"].')
 
     def _check_definition(self) -> None:
         column_tests = sum([self.above is not None, self.equals is not None, self.code is not None, self.missing])
@@ -162,7 +169,7 @@ class Fact:
         """The literals that a window or a combined fact is computed from."""
         watched = self.recently or self.held
         listed = [watched] if watched else self.any or self.all or ()
-        return parse_body(listed)
+        return tuple(map(Literal.parse, listed))
 
     @property
     def is_window(self) -> bool:
@@ -193,23 +200,25 @@ class Rule:
     """A conjunction of literals. As far as it holds, it adds its weights to the scores of the states."""
 
     name: str
-    when: tuple[Literal, ...]
-    weights: Mapping[str, float] = field(hash=False)
+    when: Annotated[tuple[Literal, ...], LITERALS]
+    weights: _Weights = field(hash=False)
     locked: bool = False
 
     def __init__(
         self, name: str, *, when: Iterable[str | Literal], weights: Mapping[str, float], locked: bool = False
     ) -> None:
         check_name(name)
-        if not isinstance(weights, Mapping):
-            raise InputError(f"`weights` is {weights!r}. Write weights = {{ some_state = 2.0 }}.")
-        numbers = {state: _as_number(f"weights.{state}", weight) for state, weight in weights.items()}
-        object.__setattr__(self, "name", name)
-        object.__setattr__(self, "when", parse_body(when))
-        object.__setattr__(self, "weights", numbers)
-        object.__setattr__(self, "locked", locked)
-        _check_flag("locked", locked)
+        vars(self).update(name=name, when=when, weights=weights, locked=locked)
+        check_fields(self)
         _check_literals("when", self.when, "literals in a rule")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Constraints:
+    """The [constraints] table, whose keys are fields of the rule set itself."""
+
+    at_most_one: Annotated[Sequence[Sequence[str]], read_as(list[list[str]], _GROUPS_MEND)] = ()
+    implies: Annotated[Sequence[_Implication], read_as(list[_Implication], _GROUPS_MEND)] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -221,34 +230,20 @@ class Tracking:
     delay at a sequence's start too.
     """
 
-    delay: float = 0.0
-    unlikely: Sequence[tuple[str, str]] = ()
-    unlikely_delay: float = 0.0
-    release: float = 0.0
+    delay: Seconds = 0.0
+    unlikely: Annotated[Sequence[tuple[str, str]], read_as(ListOf[PairOf[str]], _CHANGES_MEND)] = ()
+    unlikely_delay: Seconds = 0.0
+    release: Seconds = 0.0
     wait_at_start: bool = False  # pickles of release 0.1.0 lack it, and read this default from the class
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "delay", as_seconds("delay", self.delay))
-        object.__setattr__(self, "unlikely_delay", as_seconds("unlikely_delay", self.unlikely_delay))
-        object.__setattr__(self, "release", as_seconds("release", self.release))
-        _check_flag("wait_at_start", self.wait_at_start)
-        object.__setattr__(self, "wait_at_start", bool(self.wait_at_start))
-        if not isinstance(self.unlikely, list | tuple) or not all(_is_pair(change) for change in self.unlikely):
-            raise InputError(f'`unlikely` is {self.unlikely!r}. Write pairs of states, as in [["lying", "walking"]].')
-        object.__setattr__(self, "unlikely", tuple(tuple(change) for change in self.unlikely))
+        check_fields(self)
 
     def wait(self, old: str, new: str) -> float:
         """The seconds that the state `new` must last before it replaces `old`."""
         if (old, new) in self.unlikely:
             return max(self.delay, self.unlikely_delay)
         return self.delay
-
-
-def parse_body(listed: object, key: str = "when") -> tuple[Literal, ...]:
-    """Read a list of literals, which stands under `key`."""
-    if isinstance(listed, str | Mapping) or not isinstance(listed, Iterable):
-        raise InputError(f'`{key}` is {listed!r}. Write a list, as in ["edge_sit", "not caregiver"].')
-    return tuple(Literal.parse(literal) for literal in listed)
 
 
 def _check_literals(key: str, literals: Sequence[Literal], limit: str) -> None:
@@ -265,29 +260,3 @@ def check_name(name: object) -> None:
             f"{name!r} is not a name: use a-z, 0-9 and _, starting with a letter, "
             f"as in {identifier(str(name))!r}. Your own spelling goes in `label` or `says`."
         )
-
-
-def _check_text(key: str, value: object) -> None:
-    if not isinstance(value, str | None):
-        raise InputError(f"`{key}` is {value!r}. Write text in quotes.")
-
-
-def _check_flag(key: str, value: object) -> None:
-    if not isinstance(value, bool | None):
-        raise InputError(f"`{key}` is {value!r}. Write true or false, without quotes.")
-
-
-def _is_pair(value: object) -> bool:
-    return isinstance(value, list | tuple) and len(value) == 2
-
-
-def as_seconds(key: str, value: object) -> float:
-    return _as_number(key, value, 0.0, _MAX_TRACKING_SECONDS)
-
-
-def _as_number(key: str, value: object, low: float = -LARGEST_WEIGHT, high: float = LARGEST_WEIGHT) -> float:
-    # `not value <= high` refuses NaN too.
-    if isinstance(value, bool) or not isinstance(value, Real) or value < low or not value <= high:
-        raise InputError(f"`{key}` is {value!r}. Write a number from {low:g} to {high:g}, without quotes.")
-    # Adding zero turns -0.0 into 0.0, so that equal rules export the same bytes.
-    return float(value) + 0.0

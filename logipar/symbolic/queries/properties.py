@@ -4,16 +4,24 @@ from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from os import PathLike
 from pathlib import Path
+from typing import Annotated
 
 from logipar.errors import InputError, at
 from logipar.files import read_text, write_text
 from logipar.ruleset import Literal, RuleSet
-from logipar.ruleset.document import parse_section, parse_toml
-from logipar.ruleset.parts import as_seconds, check_name, parse_body
+from logipar.ruleset.document import named_tables_of
+from logipar.ruleset.parts import LITERALS, Seconds, check_name
 from logipar.ruleset.validation import require_declared, require_declared_literals
+from logipar.schema import ListOf, Schema, check_fields, read_as
 from logipar.symbolic.solver.premises import Premises
+from logipar.toml_text import parse_toml_text, require_format
 
 _NEWEST_FORMAT = 2  # it adds the timed properties, `unknown`, and lists of states
+
+_States = Annotated[
+    str | Sequence[str], read_as(str | ListOf[str], 'Write a list of states, as in ["one", "other"], or one state.')
+]
+_Facts = Annotated[Sequence[str], read_as(ListOf[str], 'Write a list of facts, as in ["one", "other"].')]
 
 
 @dataclass(frozen=True)
@@ -25,33 +33,27 @@ class Property:
     """
 
     name: str
-    when: Iterable[str | Literal] = ()
-    always: str | Sequence[str] | None = None
-    never: str | Sequence[str] | None = None
+    when: Annotated[Iterable[str | Literal], LITERALS] = ()
+    always: _States | None = None
+    never: _States | None = None
     _: KW_ONLY
-    alarm_within: float | None = None
-    quiet_within: float | None = None
-    unknown: Sequence[str] = ()
+    alarm_within: Seconds | None = None
+    quiet_within: Seconds | None = None
+    unknown: _Facts = ()
 
     def __post_init__(self) -> None:
         check_name(self.name)
-        object.__setattr__(self, "when", parse_body(self.when))
-        object.__setattr__(self, "unknown", _names("unknown", self.unknown, "facts"))
+        check_fields(self)
         claims = [self.always, self.never, self.alarm_within, self.quiet_within]
         if sum(claim is not None for claim in claims) != 1:
             raise InputError("Give exactly one of `always`, `never`, `alarm_within` and `quiet_within`.")
-        for key in ("alarm_within", "quiet_within"):
-            if getattr(self, key) is not None:
-                object.__setattr__(self, key, as_seconds(key, getattr(self, key)))
         for key in ("always", "never"):
-            if not isinstance(getattr(self, key), str | None):
-                object.__setattr__(self, key, _names(key, getattr(self, key), "states"))
-                if not getattr(self, key):
-                    raise InputError(f"`{key}` is empty. Name a state, or list some.")
+            if getattr(self, key) == ():
+                raise InputError(f"`{key}` is empty. Name a state, or list some.")
 
     @property
     def premises(self) -> tuple[Literal, ...]:
-        return parse_body(self.when)
+        return tuple(map(Literal.parse, self.when))
 
     @property
     def seconds(self) -> float | None:
@@ -87,20 +89,18 @@ class Property:
         return [named] if isinstance(named, str) else named or ()
 
 
-def _names(key: str, names: object, kind: str) -> tuple[str, ...]:
-    if isinstance(names, Iterable) and not isinstance(names, str | dict):
-        listed = tuple(names)
-        if all(isinstance(name, str) for name in listed):
-            return listed
-    raise InputError(f'`{key}` is {names!r}. Write a list of {kind}, as in ["one", "other"].')
+class _PropertiesFile(Schema):
+    format: int = 1
+    properties: Annotated[Sequence[Property], named_tables_of(Property)] = ()
 
 
 def load_properties(path: str | PathLike[str]) -> list[Property]:
     """Read a file of [properties.NAME] tables."""
     text = read_text(Path(path))
     with at(path):
-        tables = parse_toml(text, ["properties"], _NEWEST_FORMAT)
-        properties = parse_section(tables, "properties", Property)
+        tables = parse_toml_text(text)
+        require_format(tables.get("format", 1), _NEWEST_FORMAT)
+        properties = list(_PropertiesFile.from_user(tables).properties)
         if not properties:
             raise InputError("there are no properties. Add one as [properties.NAME].")
     return properties
