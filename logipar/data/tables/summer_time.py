@@ -1,9 +1,10 @@
 """Local times of one sequence, across a change of summer time."""
 
-from collections import defaultdict
-from datetime import date, datetime, timedelta, timezone
+from datetime import datetime, timedelta, timezone
 from itertools import pairwise
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+import numpy as np
 
 from logipar.errors import InputError
 
@@ -21,31 +22,37 @@ def zone_named(name: str) -> ZoneInfo:
         raise InputError(f"{name!r} is not a time zone. Write its IANA name, as in Europe/Berlin.") from None
 
 
-def with_offsets(local_times: list[datetime], zone: ZoneInfo) -> list[datetime | None]:
-    """Each time with its offset, or None if the clocks skipped it.
+def with_offsets(local_times: np.ndarray, sequences: list[np.ndarray], zone: ZoneInfo) -> np.ndarray:
+    """Each datetime with its offset, or None if the clocks skipped it. A sequence is the positions of its times."""
+    import pandas as pd
 
-    In the hour that comes twice, the order of the rows tells which is meant.
-    """
-    if local_times and local_times[0] - local_times[-1] > _HOUR:  # the newest row comes first
-        return with_offsets(local_times[::-1], zone)[::-1]
-    offsets = []
-    repeated: dict[date, list[int]] = defaultdict(list)
-    for index, local in enumerate(local_times):
-        before = zone.utcoffset(local) or timedelta()
-        after = zone.utcoffset(local.replace(fold=1)) or timedelta()
-        offsets.append(None if before < after else before)
-        if before > after:
-            repeated[local.date()].append(index)
-    for indices in repeated.values():
-        for index in indices[_start_of_second_pass([local_times[index] for index in indices]) :]:
-            offsets[index] = zone.utcoffset(local_times[index].replace(fold=1))
-    return [
-        None if offset is None else local.replace(tzinfo=timezone(offset))
-        for local, offset in zip(local_times, offsets, strict=True)
-    ]
+    local = pd.DatetimeIndex(local_times, dtype="datetime64[us]")
+    days = local.normalize().to_numpy()
+    is_repeated = local.tz_localize(zone, ambiguous="NaT", nonexistent="shift_forward").isna()
+    is_first_pass = np.ones(len(local), dtype=bool)
+    for positions in sequences:
+        in_order = positions[::-1] if _is_newest_first(local_times[positions].tolist()) else positions
+        repeated = in_order[is_repeated[in_order]]
+        for day in set(days[repeated]):
+            night = repeated[days[repeated] == day]
+            is_first_pass[night[_start_of_second_pass(local_times[night].tolist()) :]] = False
+    utc = local.tz_localize(zone, ambiguous=is_first_pass, nonexistent="NaT").tz_convert(None)
+    # Fixed offsets, because Python subtracts two times of one zone as if the clocks had not changed.
+    offsets = (local - utc).to_numpy().tolist()
+    return np.array(
+        [
+            None if offset is None else time.replace(tzinfo=timezone(offset))
+            for time, offset in zip(local_times, offsets, strict=True)
+        ]
+    )
+
+
+def _is_newest_first(local_times: list[datetime]) -> bool:
+    return local_times[0] - local_times[-1] > _HOUR
 
 
 def _start_of_second_pass(local_times: list[datetime]) -> int:
+    """The order of the rows tells. pandas' own inference refuses rows that share a time, or end within the hour."""
     if len(local_times) == 2 and local_times[0] == local_times[1]:  # a row each hour
         return 1
     steps_back = (index for index, (one, other) in enumerate(pairwise(local_times), start=1) if other < one)
@@ -56,7 +63,7 @@ def possible_changes(local_times: list[datetime]) -> tuple[list[int], list[int]]
     """With no zone known: where the clocks seem to go back for the winter, and where they may go forward."""
     back: list[int] = []
     forward: list[int] = []
-    if local_times and local_times[0] - local_times[-1] > _HOUR:
+    if _is_newest_first(local_times):
         back, forward = possible_changes(local_times[::-1])
         last = len(local_times) - 1
         return [last - index for index in back], [last - index for index in forward]

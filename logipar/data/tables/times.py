@@ -111,8 +111,9 @@ class _ClockReader:
         return seconds
 
     def _add_offsets(self, instants: np.ndarray, is_local: np.ndarray, zone: ZoneInfo) -> None:
-        for cells in self._by_sequence(is_local):
-            instants.flat[cells] = with_offsets(instants.flat[cells].tolist(), zone)
+        cells = np.flatnonzero(is_local)
+        sequences = [np.searchsorted(cells, of_sequence) for of_sequence in self._by_sequence(is_local)]
+        instants[is_local] = with_offsets(instants[is_local], sequences, zone)
         self._report(is_local & ~instants.astype(bool), f"The clocks of {zone} skipped that time. Check --timezone.")
 
     def _check_for_summer_time(self, instants: np.ndarray) -> None:

@@ -86,6 +86,23 @@ def test_a_time_zone_carries_local_times_across_summer_time():
     assert read_moments(two_beds, timezone=BERLIN).time.tolist() == [0, 0, 3600, 3600, 5400, 5400]
 
 
+@pytest.mark.parametrize(
+    ("clock", "expected"),
+    [
+        (["01:50", "02:10", "02:20"], [0, 1200, 1800]),
+        (["02:30", "02:30"], [0, 3600]),
+        (["02:00", "02:00", "02:30", "02:30", "02:00", "02:00"], [0, 0, 1800, 1800, 3600, 3600]),
+    ],
+)
+def test_the_order_of_the_rows_settles_the_hour_that_comes_twice(clock, expected):
+    assert seconds([f"2024-10-27 {time}" for time in clock], timezone=BERLIN) == expected
+
+
+def test_times_with_an_offset_keep_it_under_a_time_zone():
+    assert seconds(["2024-10-27 00:00Z", "2024-10-27 03:00"], timezone=BERLIN) == [0, 7200]
+    assert seconds(["2024-10-27 00:00Z", "2024-10-27 03:00Z"], timezone=BERLIN) == [0, 10800]
+
+
 def test_a_spreadsheets_day_numbers_are_noted(caplog):
     seconds([45364.1, 45364.3])
     assert not caplog.text
