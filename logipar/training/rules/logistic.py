@@ -124,12 +124,6 @@ class Dataset:
         sums[:, NEGATED_LITERALS] = overall[:, None] - sums[:, POSITIVE_LITERALS]
         return sums, overall
 
-    def row_losses(self, score: np.ndarray) -> np.ndarray:
-        """The (row,) log-losses of (state, row) scores."""
-        shifted = score - score.max(axis=0)
-        log_normaliser = np.log(np.exp(shifted).sum(axis=0))
-        return self.row_weights * log_normaliser - (self.counts * shifted).sum(axis=0)
-
     def _truth(self, literal: int) -> np.ndarray:
         fact = self.facts[fact_of(literal)].astype(np.float32, copy=False)
         return 1 - fact if is_negated(literal) else fact
