@@ -36,7 +36,10 @@ def label_studio(
     file: Annotated[Path, Argument(metavar="FILE", help="An export, as JSON or JSON-MIN.")],
     out: Out,
     videos: Videos = None,
-    fps: FrameRate = None,
+    fps: Annotated[
+        str | None,
+        Option(metavar="RATE", help="The frameRate of the project's <Video> tag: 24 if it has none, fps for $fps."),
+    ] = None,
     annotator: Annotated[str | None, Option(metavar="ID", help="Read only this user's annotations.")] = None,
     state: States = None,
     fact: Facts = None,

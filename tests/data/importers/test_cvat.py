@@ -102,3 +102,10 @@ def test_an_attribute_of_two_labels_is_two_tiers_and_a_number_is_left_out(import
     imported("cvat", "a.xml", document(f"<task><labels>{labels}</labels></task>", *tracks))
     assert imported.segments("label", "fact:nurse posture standing") == [(0, 4, "lying", 1)]
     assert "height" not in Path("m.csv").read_text()
+
+
+def test_a_video_with_fewer_frames_than_the_task_needs_the_rate(imported):
+    text = sample("cvat.xml", ("<stop_frame>39<", "<stop_frame>79<"))
+    complaint = imported("cvat", "a.xml", text).complaint
+    assert "goes on to frame 79" in complaint and "has 40 frames" in complaint and "--fps" in complaint
+    assert imported("cvat", "a.xml", text, "--fps", "20").segments("label")[0] == (0, 0.5, "in bed")

@@ -59,3 +59,10 @@ def test_every_layout_of_the_text_export(imported, text):
 def test_a_bad_time_in_the_text_export_is_named(imported):
     text = sample("elan.txt", ("\t00:00:03.000", "\tsoon"))
     assert "a.txt, line 5: 'soon' is no time" in imported("elan", "a.txt", text).complaint
+
+
+@pytest.mark.parametrize("header", ["", "Begin Time - PAL\tEnd Time - PAL\tstate\n"])
+def test_timecodes_in_frames_are_refused(imported, header):
+    tier = "" if header else "state\t"
+    text = f"{header}{tier}00:00:01:12\t00:00:02:00\tbed\n"
+    assert "as hh:mm:ss.ms, ss.msec or msec" in imported("elan", "a.txt", text).complaint

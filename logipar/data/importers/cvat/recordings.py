@@ -15,6 +15,7 @@ from logipar.data.importers.cvat.labels import Labels
 from logipar.data.importers.cvat.tasks import Task, read_document, read_tasks
 from logipar.errors import InputError
 
+_UNDECODED_SHARE = 0.01  # of a video's frames: decoders may count a few more or fewer
 _FRAME_NAME = re.compile(r"frame_\d+(\.\w+)?")
 _SPLITS = {"train": "train", "training": "train", "test": "test", "val": "val", "valid": "val", "validation": "val"}
 
@@ -47,9 +48,21 @@ def read_cvat(path: Path, videos: Path | None, *, fps: float | None = None) -> l
         else:
             video = finder.find_unnamed([task.name.removesuffix(Path(task.name).suffix), path.stem], task.place)
         if video:
-            recordings.append(_video(task, labels, video, FrameTimes(video, fps)))
+            frames = FrameTimes(video, fps)
+            if fps is None:
+                _require_annotated_frames(task, video, frames)
+            recordings.append(_video(task, labels, video, frames))
     finder.report_missing()
     return recordings
+
+
+def _require_annotated_frames(task: Task, video: Path, frames: FrameTimes) -> None:
+    """A copy at a lower rate has other times for the same frame numbers."""
+    if task.stop_frame is not None and task.stop_frame > frames.count * (1 + _UNDECODED_SHARE):
+        raise InputError(
+            f"{task.place}: the task goes on to frame {task.stop_frame:.0f}, and {video} has {frames.count} frames. "
+            "Name the video that was annotated with --videos, or pass its frame rate as --fps."
+        )
 
 
 def _is_of_pictures(task: Task, finder: MediaFinder) -> bool:

@@ -8,10 +8,10 @@ from typing import Any
 from urllib.parse import parse_qs, unquote
 
 from logipar.data.file_kinds import is_image, is_video
-from logipar.data.importers.annotations.frame_times import require_rate, seconds_of
+from logipar.data.importers.annotations.frame_times import seconds_of
 from logipar.data.importers.annotations.marks import PICTURE_SPAN, Clip, Mark, Recording, Tier, TierKind
 from logipar.data.importers.annotations.media import MediaFinder, is_footage, path_in
-from logipar.data.importers.label_studio.frame_rates import frame_rates
+from logipar.data.importers.label_studio.frame_rates import VideoTask, frame_rates
 from logipar.data.importers.label_studio.tasks import SUBJECT_KEYS, Region, Task, Value, read_tasks
 from logipar.errors import InputError
 
@@ -19,9 +19,8 @@ _UPLOAD_PREFIX = re.compile(r"(?<![^/])[0-9a-f]{8}-(?=[^/]*$)")
 
 
 def read_label_studio(
-    path: Path, videos: Path | None, *, fps: float | None = None, annotator: str | None = None
+    path: Path, videos: Path | None, *, fps: str | None = None, annotator: str | None = None
 ) -> list[Recording]:
-    require_rate(fps)
     finder = MediaFinder(path.parent, videos)
     found = []
     for task in read_tasks(path, annotator):
@@ -31,7 +30,8 @@ def read_label_studio(
             found.append((task, clips))
     finder.report_missing()
 
-    rates = iter(frame_rates([(task, clips[0].file) for task, clips in found if not is_image(clips[0].file)], fps))
+    filmed = [VideoTask(task, seconds_of(clips[0].file)) for task, clips in found if not is_image(clips[0].file)]
+    timings = zip(frame_rates(filmed, fps), [video.seconds for video in filmed], strict=True)
     multiple = _multiple_choices([task for task, _ in found])
     recordings = []
     for task, clips in found:
@@ -39,7 +39,8 @@ def read_label_studio(
         if is_image(file):
             marks = _picture_marks(task, multiple)
         else:
-            marks = _video_marks(task, multiple, next(rates), seconds_of(file))
+            rate, seconds = next(timings)
+            marks = _video_marks(task, multiple, rate, seconds)
         subject = next((str(task.data[key]) for key in SUBJECT_KEYS if task.data.get(key)), "")
         recordings.append(Recording(file.stem, clips, list(marks), subject))
     return recordings
@@ -75,7 +76,7 @@ def _picture_marks(task: Task, multiple: set[str]) -> Iterator[Mark]:
             yield Mark(Tier(region.control, kind), label.strip(), *PICTURE_SPAN, region.place)
 
 
-def _video_marks(task: Task, multiple: set[str], rate: float, seconds: float) -> Iterator[Mark]:
+def _video_marks(task: Task, multiple: set[str], rate: float | None, seconds: float) -> Iterator[Mark]:
     """A choice about a region has that region's times, and any other is about the whole video."""
     spans_by_id = {}
     for region in task.regions:
@@ -93,11 +94,11 @@ def _video_marks(task: Task, multiple: set[str], rate: float, seconds: float) ->
                 yield Mark(tier, label.strip(), start, seconds if math.isinf(end) else end, region.place)
 
 
-def _spans(region: Region, rate: float) -> list[tuple[float, float]]:
-    """Frames are counted from 1, and a range includes its last."""
+def _spans(region: Region, rate: float | None) -> list[tuple[float, float]]:
+    """Frames are counted from 1, and a range includes its last. A task with no frames has no rate."""
     value = region.value
     frames = [(each.start, each.end) for each in value.ranges] + _lifespans(value)
-    spans = [((first - 1) / rate, last / rate) for first, last in frames]
+    spans = [((first - 1) / rate, last / rate) for first, last in frames] if rate else []
     if value.start is not None and value.end is not None:
         spans.append((value.start, value.end))
     if any(end < start for start, end in spans):
