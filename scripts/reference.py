@@ -112,7 +112,7 @@ def _usage(parameter: Any, context: typer.Context) -> str:
 
 
 def _meaning(parameter: Any) -> str:
-    meaning = (parameter.help or "").replace("|", r"\|")
+    meaning = (parameter.help or "").replace("|", r"\|").replace("<", r"\<")
     default = parameter.default
     if parameter.required:
         return f"{meaning} Required."
