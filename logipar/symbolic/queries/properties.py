@@ -6,6 +6,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Annotated
 
+from pydantic import WrapValidator
+
 from logipar.errors import InputError, at
 from logipar.files import read_text, write_text
 from logipar.ruleset import Literal, RuleSet
@@ -19,7 +21,9 @@ from logipar.toml_text import parse_toml_text, require_format
 _NEWEST_FORMAT = 2  # it adds the timed properties, `unknown`, and lists of states
 
 _States = Annotated[
-    str | Sequence[str], read_as(str | ListOf[str], 'Write a list of states, as in ["one", "other"], or one state.')
+    str | Sequence[str],
+    read_as(ListOf[str], 'Write a list of states, as in ["one", "other"], or one state.'),
+    WrapValidator(lambda given, read_list: given if isinstance(given, str) else read_list(given)),
 ]
 _Facts = Annotated[Sequence[str], read_as(ListOf[str], 'Write a list of facts, as in ["one", "other"].')]
 
