@@ -114,7 +114,7 @@ class RuleLayer(nn.Module):
     def sparsity(self) -> Tensor:
         """The sparsity term of Eq. 11: a group lasso on each rule's weights, and a cost for each filled slot."""
         filled = 1 - self.selection.softmax(-1)[..., -1]
-        weight = self.weight
+        weight: Tensor = self.weight
         if self._has_locked_rules:
             filled = filled.masked_fill(self._is_locked[:, None], 0.0)
             weight = weight.masked_fill(self._is_locked[:, None], 0.0)
