@@ -6,7 +6,8 @@
 % runtime. `logipar verify RULES --kb FILE` checks this file against them.
 %
 % Facts is a list of Fact-Value. A value is a number from 0 to 1, `true`,
-% `false` or `unknown`, which reads as the fact's prior. Load this file and try:
+% `false` or `unknown`, which reads as the fact's prior. column(Column)-Cell
+% gives all the facts that read a table's column. Load this file and try:
 %
 %     ?- ward:example(Facts), print_why(Facts).
 %     ?- ward:example(Facts), posterior(Facts, Pairs).
@@ -178,7 +179,7 @@ example([edge_sit-true, standing-false, on_floor-false, rail_down-true,
 :- discontiguous
     kb_fact/1, fact_prior/2, fact_fixed/1, fact_column/3, column_values/2,
     fact_window/4, fact_combined/3, fact_doubt/2, excludes/2, literal_words/2,
-    state_alarm/1, unlikely/2, wait_at_start/0.
+    state_alarm/1, unlikely/2, wait_at_start/0, column_categories/2.
 
                  /*******************************
                  *          THE STATE           *
@@ -213,41 +214,9 @@ fires(Facts, Rule, Strength) :-
     member(Rule, Rules),
     rule_strength(Scene, Rule, Strength).
 
-%!  what_if(+Facts, +Changes, -Pairs) is det.
-%
-%   Pairs is the posterior once Changes replace their part of Facts. A change
-%   is Fact-Value, or column(Column)-Cell for all the facts of that column.
-%   A combined fact follows its inputs, and cannot be changed itself.
-
-what_if(Facts, Changes, Pairs) :-
-    facts_scene(Facts, _),
-    must_be_pairs(Changes),
-    maplist(change_facts, Changes, Lists),
-    append(Lists, Changed),
-    exclude(has_key_in(Changed), Facts, Unchanged),
-    exclude(has_key(is_combined), Unchanged, Kept),
-    append(Changed, Kept, NewFacts),
-    posterior(NewFacts, Pairs).
-
-change_facts(Key-Value, Facts) :-
-    (   nonvar(Key),
-        Key = column(Name)
-    ->  atom_string(Column, Name),
-        (   fact_column(_, Column, _)
-        ->  column_facts(Column, Value, Facts)
-        ;   existence_error(column, Name)
-        )
-    ;   has_key(is_combined, Key-Value)
-    ->  permission_error(change, combined_fact, Key)
-    ;   Facts = [Key-Value]
-    ).
-
 has_key(Test, Fact-_) :-
     atom(Fact),
     call(Test, Fact).
-
-has_key_in(Pairs, Key-_) :-
-    memberchk(Key-_, Pairs).
 
 % A scene has one argument for each fact: a float, `unknown`, or a variable
 % for a fact that was left out.
@@ -257,6 +226,7 @@ facts_scene(Facts, Scene) :-
     empty_scene(Given),
     place_facts(Facts, Given),
     require_input_facts(Given),
+    require_possible_columns(Given),
     with_combined(Given, Scene).
 
 place_facts([], _).
@@ -272,6 +242,10 @@ place_facts([Pair|Pairs], Scene) :-
         ->  Slot = Value
         ;   other_value(Value, Slot)
         )
+    ;   is_column_pair(Pair)
+    ->  pair_facts(Pair, Facts),
+        warn_of_cell(Pair),
+        place_facts(Facts, Scene)
     ;   refuse_pair(Pair)
     ),
     place_facts(Pairs, Scene).
@@ -313,9 +287,35 @@ must_be_pair(Pair) :-
 require_fact(Fact, Value) :-
     (   var(Value)
     ->  existence_error(value_for_fact, Fact)
-    ;   fact_column(Fact, _, _)
+    ;   is_column_fact(Fact)
     ->  domain_error(known_column_fact, Fact-Value)
     ;   true
+    ).
+
+% Thresholds out of order, or two categories at once, come from no cell.
+require_possible_columns(Scene) :-
+    column_patterns(Scene, Columns),
+    maplist(require_pattern, Columns).
+
+require_pattern(patterns(Column, Pairs, Patterns)) :-
+    maplist(known_truth, Pairs, Truths),
+    (   memberchk(Truths, Patterns)
+    ->  true
+    ;   include(has_known_value, Pairs, Given),
+        throw(error(domain_error(facts_of_one_cell(Column), Given),
+                    context(_, 'no cell gives these together; use record_facts/2')))
+    ).
+
+has_known_value(_-Value) :-
+    float(Value).
+
+% Truth stays unbound for a fact that is unknown or left out.
+known_truth(_-Value, Truth) :-
+    (   \+ float(Value)
+    ->  true
+    ;   Value > 0.5
+    ->  Truth = 1
+    ;   Truth = 0
     ).
 
 must_be_state(State) :-
@@ -501,6 +501,96 @@ visit_fact(Step, Fact, Seen0-Reached0, Seen-Reached) :-
     ).
 
                  /*******************************
+                 *            WHAT IF           *
+                 *******************************/
+
+%!  what_if(+Facts, +Changes, -Pairs) is det.
+%
+%   Pairs is the posterior once Changes replace their part of Facts. A change
+%   is Fact-Value, or column(Column)-Cell for all the facts of that column.
+%   The facts that the changes imply follow: above 165 is above 100 too. A
+%   combined fact follows its inputs, and cannot be changed itself.
+%
+%   @error domain_error(possible_scene, A-B) if the changes need both A and
+%   B, which exclude each other.
+
+what_if(Facts, Changes, Pairs) :-
+    facts_scene(Facts, Scene),
+    must_be_pairs(Changes),
+    maplist(must_be_changeable, Changes),
+    empty_scene(Asked),
+    place_facts(Changes, Asked),
+    findall(A-B, (excludes(A, B), \+ contradict(Scene, A-B)), Kept),
+    with_implied(Scene, Kept, Asked, New),
+    scene_posterior(New, Posterior),
+    Pairs = Posterior.
+
+must_be_changeable(Fact-Value) :-
+    (   has_key(is_combined, Fact-Value)
+    ->  permission_error(change, combined_fact, Fact)
+    ;   has_key(is_column_fact, Fact-Value),
+        other_value(Value, Slot),
+        \+ memberchk(Slot, [0.0, 1.0])
+    ->  domain_error(true_or_false_column_fact, Fact-Value)
+    ;   true
+    ).
+
+% New is Scene with the values of Decided, and with those that the exclusions
+% in Kept then need. Each step decides one more fact.
+with_implied(Scene, Kept, Decided, New) :-
+    overlaid(Scene, Decided, Changed),
+    include(contradict(Changed), Kept, Broken),
+    (   Broken == []
+    ->  New = Changed
+    ;   member(A-B, Broken),
+        member(Literal-Opponent, [A-B, B-A]),
+        give_way(Literal, Opponent, Changed, Decided)
+    ->  with_implied(Scene, Kept, Decided, New)
+    ;   Broken = [Pair|_],
+        throw(error(domain_error(possible_scene, Pair),
+                    context(what_if/3, 'the changes need both, and they exclude each other')))
+    ).
+
+overlaid(Scene, Decided, Changed) :-
+    compound_name_arguments(Scene, scene, Olds),
+    compound_name_arguments(Decided, scene, News),
+    maplist(newer_value, Olds, News, Values),
+    compound_name_arguments(Merged, scene, Values),
+    without_combined(Merged, Changed),
+    combined_facts(Combined),
+    maplist(compute_combined(Changed), Combined).
+
+newer_value(Old, New, Value) :-
+    (   var(New)
+    ->  Value = Old
+    ;   Value = New
+    ).
+
+% Two negations that are both exactly 0.5 count as true, but contradict nothing.
+contradict(Scene, A-B) :-
+    is_broken(Scene, A-B),
+    \+ ( literal_truth(Scene, A, 0.5),
+         literal_truth(Scene, B, 0.5)
+       ).
+
+% Decide Literal's fact so that it no longer contradicts Opponent. Fails if
+% that fact is decided already, or is computed.
+give_way(Literal, Opponent, Scene, Decided) :-
+    literal_fact(Literal, Fact),
+    \+ is_combined(Fact),
+    fact_slot(Fact, Decided, Value),
+    var(Value),
+    (   is_column_fact(Fact)
+    ->  Truth = 0.0
+    ;   literal_truth(Scene, Opponent, Opposed),
+        Truth is 1.0-Opposed
+    ),
+    (   Literal = not(_)
+    ->  Value is 1.0-Truth
+    ;   Value = Truth
+    ).
+
+                 /*******************************
                  *             WHY              *
                  *******************************/
 
@@ -600,8 +690,13 @@ stopped(Scene, State, Winner, stopped(Rule, Weakest, Truth, Worth)) :-
 %!  print_why(+Facts) is det.
 %
 %   Print the trace of why/2 in words, and what unknown facts leave open.
+%   Remark on each empty cell, new category and broken constraint. For that,
+%   give a record's cells as column(Column)-Cell.
 
-print_why(Facts) :-
+print_why(Given) :-
+    must_be_pairs(Given),
+    maplist(pair_facts, Given, Lists),
+    append(Lists, Facts),
     why(Facts, why(State, Probability, RunnerUp, Margin, BiasShare, Steps)),
     state_label(State, Label),
     state_label(RunnerUp, Other),
@@ -617,12 +712,17 @@ print_why(Facts) :-
     ),
     print_share(BiasShare),
     format("the starting scores~n"),
+    forall(scene_remark(Given, Scene, Remark), print_remark(Remark)),
     findall(Open, (possible(Facts, Each), Each \== State, state_label(Each, Open)), Opens),
     (   Opens == []
     ->  true
     ;   atomic_list_concat(Opens, ' or ', Listed),
         format("Some facts are unknown, so it could also be ~w.~n", [Listed])
     ).
+
+print_remark(Remark) :-
+    remark_text(Remark, Text),
+    format("~s~n", [Text]).
 
 is_faint(fired(_, Strength, _, _)) :-
     Strength < 0.005.
@@ -758,7 +858,7 @@ change_choice(Scene, Relevant, choice(Facts, Options)) :-
     pairs_values(Nearest, Options).
 
 can_be_set(Fact) :-
-    \+ fact_column(Fact, _, _),
+    \+ is_column_fact(Fact),
     \+ is_combined(Fact).
 
 changes_nothing(Scene, _-Settings) :-
@@ -1051,12 +1151,15 @@ is_paired(Pairs, Key, Value) :-
 %
 %   Facts are the column facts of Record, a list of Column-Cell such as
 %   ['Age'-83, sex-female, 'Pulse'-'']. A cell is a number, an atom or a
-%   string; '' is empty. Columns that no fact reads are ignored.
+%   string; '' is empty. Columns that no fact reads are ignored. Facts cannot
+%   show an empty cell, or a category that training never saw, so each of
+%   those gets a warning.
 
 record_facts(Record, Facts) :-
     must_be_pairs(Record),
     maplist(named_cell, Record, Cells),
     findall(Fact-Truth, record_fact(Cells, Fact, Truth), Found),
+    forall(member(Column-Raw, Cells), warn_of_cell(column(Column)-Raw)),
     Facts = Found.
 
 named_cell(Name-Raw, Column-Raw) :-
@@ -1073,6 +1176,24 @@ record_fact(Cells, Fact, Truth) :-
     ;   input_facts(Inputs),
         memberchk(Fact, Inputs)
     ->  existence_error(column, Column)
+    ).
+
+is_column_fact(Fact) :-
+    once(fact_column(Fact, _, _)).
+
+is_column_pair(Pair) :-
+    subsumes_term(column(_)-_, Pair).
+
+% Facts are those that Pair gives: itself, or all that read its column.
+pair_facts(Pair, Facts) :-
+    (   is_column_pair(Pair)
+    ->  Pair = column(Name)-Raw,
+        named_cell(Name-Raw, Column-Raw),
+        (   fact_column(_, Column, _)
+        ->  column_facts(Column, Raw, Facts)
+        ;   existence_error(column, Name)
+        )
+    ;   Facts = [Pair]
     ).
 
 column_facts(Column, Raw, Facts) :-
@@ -1371,6 +1492,78 @@ run_of(_, []) -->
     [].
 
                  /*******************************
+                 *       REMARKS ON CELLS       *
+                 *******************************/
+
+% An empty cell and a mistyped category both make their column's facts false,
+% which looks like a low or a common value.
+
+% Remark is about a column(Name)-Cell pair whose column the rules need.
+cell_remark(column(Name)-Raw, Remark) :-
+    named_cell(Name-Raw, Column-Raw),
+    is_needed_column(Column),
+    read_cell(Raw, Cell),
+    (   Cell == empty
+    ->  Remark = empty_cell(Column)
+    ;   column_categories(Column, Known),
+        \+ ( member(Category, Known),
+             is_category(Column, Category, Raw, Cell)
+           )
+    ->  Remark = new_category(Column, Raw)
+    ).
+
+is_needed_column(Column) :-
+    sampled_facts(Needed),
+    fact_column(Fact, Column, _),
+    memberchk(Fact, Needed),
+    !.
+
+is_category(Column, Category, Raw, Cell) :-
+    (   fact_column(_, Column, code(_))
+    ->  code_key(Category, Key),
+        code_key(Raw, Key)
+    ;   read_cell(Category, Wanted),
+        passes(equals(Wanted), Raw, Cell)
+    ).
+
+% A `missing` fact shows an empty cell, so that needs no warning.
+warn_of_cell(Pair) :-
+    (   cell_remark(Pair, Remark),
+        \+ ( Remark = empty_cell(Column),
+             fact_column(_, Column, missing)
+           )
+    ->  remark_text(Remark, Text),
+        print_message(warning, format("~s", [Text]))
+    ;   true
+    ).
+
+% Remark is about Scene, which the pairs in Given made.
+scene_remark(Given, Scene, Remark) :-
+    column_values(Column, _),
+    once(column_remark(Given, Scene, Column, Remark)).
+scene_remark(_, Scene, broken(A, B)) :-
+    excludes(A, B),
+    contradict(Scene, A-B).
+
+column_remark(Given, _, Column, Remark) :-
+    member(column(Name)-Raw, Given),
+    named_cell(Name-Raw, Column-Raw),
+    cell_remark(column(Name)-Raw, Remark).
+column_remark(_, Scene, Column, empty_cell(Column)) :-
+    fact_column(Fact, Column, missing),
+    is_true(Scene, Fact),
+    is_needed_column(Column).
+
+remark_text(empty_cell(Column), Text) :-
+    format(string(Text), "~q is empty here, so it counts as above no threshold and as none of the categories.",
+           [Column]).
+remark_text(new_category(Column, Raw), Text) :-
+    format(string(Text), "~q holds ~q, which training never saw. Such a cell equals none of the categories.",
+           [Column, Raw]).
+remark_text(broken(A, B), Text) :-
+    format(string(Text), "A constraint is broken: both ~q and ~q.", [A, B]).
+
+                 /*******************************
                  *             TIME             *
                  *******************************/
 
@@ -1429,6 +1622,7 @@ next_moment(Seconds-Facts, Moment, Seconds-All, memory(Histories0, Filter0), mem
 sample_scene(Given, Scene) :-
     empty_scene(Scene),
     place_facts(Given, Scene),
+    require_possible_columns(Scene),
     sampled_facts(Sampled),
     (   member(Fact, Sampled),
         fact_slot(Fact, Scene, Value),
@@ -1565,7 +1759,8 @@ term_expansion(unfolded_tables, Clauses) :-
     input_clauses(Scene, Pairs, Used, Inputs),
     derived_clauses(Scene, Pairs, Used, Derived),
     findall(Slot, slot_clause(Facts, Slot), Slots),
-    append([[empty_scene(Scene), Scores], Inputs, Derived, Slots], Clauses).
+    patterns_clause(Scene, Pairs, Patterns),
+    append([[empty_scene(Scene), Scores, Patterns], Inputs, Derived, Slots], Clauses).
 
 is_among(Facts, Fact) :-
     memberchk(Fact, Facts).
@@ -1594,6 +1789,21 @@ derived_clauses(Scene, Pairs, Used, Clauses) :-
                 sampled_facts(Sampled),
                 without_combined(Scene, Cleared)
               ].
+
+% A pattern lists the truths that one cell gives to its column's facts.
+patterns_clause(Scene, Pairs, column_patterns(Scene, Columns)) :-
+    findall(Column-Cells, column_values(Column, Cells), Found),
+    maplist(patterns_of_column(Pairs), Found, Columns).
+
+patterns_of_column(Pairs, Column-Cells, patterns(Column, ItsPairs, Patterns)) :-
+    findall(Fact, fact_column(Fact, Column, _), Facts),
+    include(has_key(is_among(Facts)), Pairs, ItsPairs),
+    findall(Truths,
+            ( member(Cell, Cells),
+              column_facts(Column, Cell, Settings),
+              pairs_values(Settings, Truths)
+            ),
+            Patterns).
 
 unless_combined(Fact-Value, Kept) :-
     (   is_combined(Fact)

@@ -33,5 +33,22 @@ def export_rules(
     if not language:
         suffix = out.suffix.lower() if out else ""
         language = _LANGUAGE_BY_SUFFIX.get(suffix, "prolog")
-    text = symbolic.export_rules(RuleSet.load(model), language, module=module)
+    text = symbolic.export_rules(RuleSet.load(model), language, module=module, categories=_trained_categories(model))
     output.emit(text, out)
+
+
+def _trained_categories(model: Path) -> dict[str, list[str]]:
+    """Only model.json is read, so that an export needs no weights."""
+    from logipar.errors import at
+    from logipar.files import model_path, own_file, read_text
+    from logipar.limits import MANIFEST_BYTES
+    from logipar.model.manifest_file import parse_manifest
+    from logipar.model.storage import MANIFEST_FILE
+
+    path = own_file(model_path(model), MANIFEST_FILE)
+    if not path.exists():
+        return {}
+    text = read_text(path, MANIFEST_BYTES)
+    with at(path):
+        manifest, _ = parse_manifest(text)
+    return manifest.reading.categories if manifest.reading else {}

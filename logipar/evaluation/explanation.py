@@ -14,8 +14,9 @@ from logipar.errors import InputError, UndecidedError, suggest
 from logipar.model import Model
 from logipar.model.observation import observe
 from logipar.perception.readers import warm_up_seconds
+from logipar.progress import log
 from logipar.ruleset import RuleSet
-from logipar.ruleset.columns import Cell, read_cell, read_cell_for
+from logipar.ruleset.columns import Cell, compared_cell, read_cell, read_cell_for
 from logipar.ruleset.constraints import violations
 from logipar.ruleset.inputs import Facts, as_facts
 from logipar.ruleset.timeline import seconds_looked_back
@@ -96,6 +97,7 @@ def explain(model: Model, moments: Moments, moment: int, questions: Questions) -
     one_moment = moments.take(np.array([moment]))
     empty_columns = [name for name in _used_columns(model.rules) if one_moment.column(name).is_empty[0]]
     explanation = explain_scene(model.rules, scene, cameras, empty_columns, questions)
+    _warn_of_new_categories(model, questions.what_if)
     time = float(moments.time[moment])
     place = {"row": int(moments.rows[moment]) + 1, "time": None if math.isnan(time) else time}
     explanation.answers = place | explanation.answers
@@ -209,6 +211,21 @@ def _add_sensitivity(explanation: Explanation, rules: RuleSet, facts: Facts, sta
     heading = f"The slope of the probability of {label(rules, state)} in each fact:"
     lines = [f"  {slope:+.3f}  {fact}" for fact, slope in steepest_first]
     explanation.add("sensitivity", slopes, [heading, *lines])
+
+
+def _warn_of_new_categories(model: Model, settings: Sequence[str]) -> None:
+    """A mistyped category in a question gets the warning that it would get in a table."""
+    reading = model.manifest.reading
+    _, cells = _parse_what_if(model.rules, settings)
+    for column, cell in cells.items():
+        facts = model.rules.columns[column]
+        known = {compared_cell(facts, each) for each in reading.categories.get(column, [])} if reading else set()
+        if known and cell is not None and compared_cell(facts, cell) not in known:
+            log.warning(
+                "--what-if gives column %r the cell %r, which training never saw. It equals none of the categories.",
+                column,
+                cell,
+            )
 
 
 def _parse_what_if(rules: RuleSet, settings: Sequence[str]) -> tuple[dict[str, Any], dict[str, Cell]]:

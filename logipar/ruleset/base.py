@@ -11,6 +11,7 @@ from graphlib import TopologicalSorter
 import numpy as np
 
 from logipar.errors import InputError, suggest
+from logipar.ruleset.columns import column_truths, distinct_values
 from logipar.ruleset.exclusions import Exclusion, column_exclusions, distinct, stated_exclusions, window_exclusions
 from logipar.ruleset.parts import Fact, Literal, Rule, State, Tracking
 
@@ -109,6 +110,11 @@ class RuleSetBase:
             if fact.column is not None:
                 columns.setdefault(fact.column, []).append(fact)
         return columns
+
+    @cached_property
+    def column_patterns(self) -> dict[str, np.ndarray]:
+        """For each column, the (pattern, fact) truths that its facts can have together."""
+        return {column: column_truths(facts, distinct_values(facts)) for column, facts in self.columns.items()}
 
     @cached_property
     def exclusions(self) -> tuple[Exclusion, ...]:

@@ -86,6 +86,12 @@ def read_cell_for(facts: Sequence[Fact], value: object) -> Cell:
     return read_code(value) if has_codes else read_cell(value)
 
 
+def compared_cell(facts: Sequence[Fact], value: object) -> Cell:
+    """Return the form in which the facts of a column compare a cell, so that its spellings are equal."""
+    has_codes = any(fact.code is not None for fact in facts)
+    return code_key(value) if has_codes else category(value)
+
+
 def threshold_seconds(fact: Fact) -> float:
     """The threshold of a fact that has a `unit`."""
     assert fact.above is not None and fact.unit is not None

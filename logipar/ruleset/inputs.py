@@ -12,6 +12,8 @@ import numpy as np
 from logipar.errors import InputError, suggest
 from logipar.ruleset.base import RuleSetBase
 from logipar.ruleset.combined import with_combined
+from logipar.ruleset.exclusions import column_exclusions
+from logipar.ruleset.parts import TRUE_ABOVE, Literal
 
 # Each fact's confidence by its name, with None for unknown.
 Facts = Mapping[str, float | None]
@@ -38,30 +40,39 @@ def as_rows(rules: RuleSetBase, facts: Any) -> np.ndarray:
     is_data_frame = hasattr(facts, "columns")
     if is_data_frame and tuple(facts.columns) != rules.fact_names:
         raise InputError(f"The frame's columns must be, in this order: {', '.join(rules.fact_names)}.")
-    _check_values(rules, rows)
+    _check_range(rules, rows)
+    _check_columns(rules, rows)
     return with_combined(rules, rows)
 
 
 def as_scene(rules: RuleSetBase, facts: Facts) -> np.ndarray:
     """Return a (fact,) array from a mapping. A fact that no rule needs may be left out, and is then unknown."""
-    if not isinstance(facts, Mapping):
-        raise InputError(f"Facts must be a mapping from names to numbers, not {type(facts).__name__}.")
     scene = np.full(len(rules.facts), np.nan)
-    for name, value in facts.items():
-        if name not in rules.fact_index:
-            raise InputError(f"{name!r} is not a declared fact. {suggest(name, rules.fact_names)}")
-        if value is None:
-            continue
-        if not isinstance(value, Real | np.bool_):
-            raise InputError(f"Fact {name!r} is {value!r}. Give a number from 0 to 1, or None for unknown.")
+    for name, value in checked_values(rules, facts).items():
         scene[rules.fact_index[name]] = value
     left_out = sorted(rules.input_facts - facts.keys())
     if left_out:
         raise InputError(f"The rules use {', '.join(left_out)}: give each a value, or None for unknown.")
-    _check_values(rules, scene[None])
+    _check_columns(rules, scene[None])
     computed = with_combined(rules, scene[None])[0]
     _check_combined(rules, scene, computed)
     return computed
+
+
+def checked_values(rules: RuleSetBase, facts: Facts) -> dict[str, float]:
+    """Check each name and value of a mapping on its own. Unknown becomes NaN."""
+    if not isinstance(facts, Mapping):
+        raise InputError(f"Facts must be a mapping from names to numbers, not {type(facts).__name__}.")
+    values = {}
+    for name, value in facts.items():
+        if name not in rules.fact_index:
+            raise InputError(f"{name!r} is not a declared fact. {suggest(name, rules.fact_names)}")
+        if value is not None and not isinstance(value, Real | np.bool_):
+            raise InputError(f"Fact {name!r} is {value!r}. Give a number from 0 to 1, or None for unknown.")
+        values[name] = np.nan if value is None else float(value)
+        if values[name] < 0 or values[name] > 1:
+            raise InputError(f"Fact {name!r} is {values[name]}. Give 0 to 1.")
+    return values
 
 
 def as_facts(rules: RuleSetBase, scene: np.ndarray) -> dict[str, float | None]:
@@ -82,6 +93,13 @@ def shaped_like(rules: RuleSetBase, facts: Any, probability: np.ndarray) -> dict
     return probability[0] if np.ndim(facts) == 1 else probability
 
 
+def pattern_conflicts(rules: RuleSetBase, confidence: np.ndarray, column: str) -> np.ndarray:
+    """Map (row, fact) to (row, pattern): how many of the column's known facts differ from each of its patterns."""
+    values = confidence[:, [rules.fact_index[fact.name] for fact in rules.columns[column]]]
+    patterns = rules.column_patterns[column].T.astype(np.float32)
+    return (values > TRUE_ABOVE) @ (1 - patterns) + (values <= TRUE_ABOVE) @ patterns
+
+
 def _check_combined(rules: RuleSetBase, given: np.ndarray, computed: np.ndarray) -> None:
     for fact in rules.combined_facts:
         index = rules.fact_index[fact.name]
@@ -91,13 +109,36 @@ def _check_combined(rules: RuleSetBase, given: np.ndarray, computed: np.ndarray)
             raise InputError(f"Fact {fact.name!r} is {given[index]:g}, but from {inputs} it is {value}. Leave it out.")
 
 
-def _check_values(rules: RuleSetBase, rows: np.ndarray) -> None:
+def _check_range(rules: RuleSetBase, rows: np.ndarray) -> None:
     is_out_of_range = (rows < 0) | (rows > 1)
     if is_out_of_range.any():
         row, index = np.argwhere(is_out_of_range)[0]
-        place = f" in row {row + 1}" if len(rows) > 1 else ""
-        raise InputError(f"Fact {rules.fact_names[index]!r} is {rows[row, index]}{place}. Give 0 to 1.")
-    for facts in rules.columns.values():
+        raise InputError(f"Fact {rules.fact_names[index]!r} is {rows[row, index]}{_place(rows, row)}. Give 0 to 1.")
+
+
+def _check_columns(rules: RuleSetBase, rows: np.ndarray) -> None:
+    for column, facts in rules.columns.items():
         for fact in facts:
             if fact.name in rules.input_facts and np.isnan(rows[:, rules.fact_index[fact.name]]).any():
                 raise InputError(f"Column fact {fact.name!r} is never unknown. Get it from record_facts().")
+        if len(facts) > 1:
+            _check_one_cell(rules, rows, column)
+
+
+def _check_one_cell(rules: RuleSetBase, rows: np.ndarray, column: str) -> None:
+    """Refuse thresholds out of order, two categories at once, and a value in an empty cell."""
+    is_impossible = pattern_conflicts(rules, rows, column).all(axis=1)
+    if not is_impossible.any():
+        return
+    row = int(is_impossible.argmax())
+    known = {name: value for name, value in as_facts(rules, rows[row]).items() if value is not None}
+    true_literals = {Literal(name, negated=value <= TRUE_ABOVE) for name, value in known.items()}
+    one, other = next(pair for pair in column_exclusions(rules.columns[column]) if true_literals.issuperset(pair))
+    raise InputError(
+        f"The facts{_place(rows, row)} cannot happen: no cell of column {column!r} gives both {one} and {other}. "
+        "Get the column's facts from record_facts()."
+    )
+
+
+def _place(rows: np.ndarray, row: int) -> str:
+    return f" in row {row + 1}" if len(rows) > 1 else ""

@@ -6,13 +6,14 @@ from logipar.symbolic.engines.export import export_rules
 from logipar.symbolic.engines.problog_engine import ProbLogEngine
 from logipar.symbolic.engines.prolog_engine import PrologEngine
 from logipar.symbolic.engines.sympy_engine import formulas, sensitivity
-from logipar.symbolic.queries.counterfactuals import counterfactual, counterfactuals, what_if
+from logipar.symbolic.queries.counterfactuals import counterfactual, counterfactuals
 from logipar.symbolic.queries.difference import diff
 from logipar.symbolic.queries.equivalence import idle_rules
 from logipar.symbolic.queries.proofs import prove
 from logipar.symbolic.queries.properties import load_properties
 from logipar.symbolic.queries.trace import why, why_not
 from logipar.symbolic.queries.unknowns import possible, unknowns
+from logipar.symbolic.queries.what_if import what_if
 
 __all__ = [
     "ProbLogEngine",

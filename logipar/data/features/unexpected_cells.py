@@ -9,7 +9,7 @@ from logipar.data.features.column_facts import MAX_CATEGORIES
 from logipar.data.tables.moments import Moments
 from logipar.progress import log
 from logipar.ruleset import Fact, RuleSet
-from logipar.ruleset.columns import Cell, Column, category, code_key, read_cell
+from logipar.ruleset.columns import Cell, Column, category, code_key, compared_cell, read_cell
 from logipar.ruleset.words import cell_text
 from logipar.text import counted
 
@@ -34,8 +34,7 @@ def usual_cells(rules: RuleSet, training: Moments) -> dict[str, Any]:
 def warn_of_unexpected_cells(rules: RuleSet, moments: Moments, usual: Mapping[str, Any]) -> None:
     """Compare a table with what `usual_cells` gave in training. `usual` is empty for rules that were not trained."""
     for column, facts in _needed_columns(rules, moments):
-        compared_form = code_key if _has_codes(facts) else category
-        known = {compared_form(text) for text in usual.get("categories", {}).get(column.name, [])}
+        known = {compared_cell(facts, text) for text in usual.get("categories", {}).get(column.name, [])}
         if known:
             _warn_of_new_categories(moments, column, facts, known)
         _warn_of_lost_zeros(moments, column, facts)

@@ -6,12 +6,18 @@ from logipar.symbolic.engines.latex import compile_latex
 from logipar.symbolic.engines.problog_compiler import compile_problog
 from logipar.symbolic.engines.problog_worlds import compile_problog_worlds
 from logipar.symbolic.engines.prolog_compiler import compile_prolog
+from logipar.symbolic.engines.prolog_tables import Categories
 
 
-def export_rules(rules: RuleSet, format: str = "prolog", *, module: str = "logipar_kb") -> str:
-    """Return the rules as "prolog", "problog", "problog-worlds", "text" or "latex", always in the same bytes."""
+def export_rules(
+    rules: RuleSet, format: str = "prolog", *, module: str = "logipar_kb", categories: Categories | None = None
+) -> str:
+    """Return the rules as "prolog", "problog", "problog-worlds", "text" or "latex", always in the same bytes.
+
+    `categories` has the cells that each column had in training. Prolog warns of any other.
+    """
     writers = {
-        "prolog": lambda: compile_prolog(rules, module),
+        "prolog": lambda: compile_prolog(rules, module, categories),
         "problog": lambda: compile_problog(rules),
         "problog-worlds": lambda: compile_problog_worlds(rules),
         "text": lambda: f"{rules}\n",

@@ -5,10 +5,12 @@ from pathlib import Path
 from string import Template
 
 from logipar.ruleset import Literal, Rule, RuleSet
+from logipar.ruleset.exclusions import column_exclusions
 from logipar.symbolic.engines.terms import listed, number
 
 _TEMPLATE = Path(__file__).with_name("program.plp")
 _COMBINED_TEMPLATE = Path(__file__).with_name("combined.plp")
+_COLUMNS_TEMPLATE = Path(__file__).with_name("columns.plp")
 
 
 def compile_problog(rules: RuleSet) -> str:
@@ -22,6 +24,7 @@ def compile_problog(rules: RuleSet) -> str:
         rules="\n".join(map(rule_clause, rules.rules)),
         scores="\n".join(score_clauses),
         combined=_combined_section(rules),
+        columns=_columns_section(rules),
         tables="\n".join(_fact_clauses(rules)),
         states="; ".join(state_heads),
         softmax=",\n    ".join(_softmax_goals(rules.state_names)),
@@ -63,9 +66,21 @@ def _combined_section(rules: RuleSet) -> str:
     definitions = []
     for fact in rules.combined_facts:
         kind = "any" if fact.takes_maximum else "all"
-        literals = listed(f"no({name})" if negated else f"yes({name})" for name, negated in fact.inputs)
+        literals = listed(map(_literal_term, fact.inputs))
         definitions.append(f"combined_fact({fact.name}, {kind}, {literals}).")
     return Template(_COMBINED_TEMPLATE.read_text(encoding="ascii")).substitute(definitions="\n".join(definitions))
+
+
+def _columns_section(rules: RuleSet) -> str:
+    pairs = [pair for facts in rules.columns.values() for pair in column_exclusions(facts)]
+    if not pairs:
+        return ""
+    clauses = [f"kb_excludes({_literal_term(one)}, {_literal_term(other)})." for one, other in pairs]
+    return Template(_COLUMNS_TEMPLATE.read_text(encoding="ascii")).substitute(exclusions="\n".join(clauses))
+
+
+def _literal_term(literal: Literal) -> str:
+    return f"no({literal.fact})" if literal.negated else f"yes({literal.fact})"
 
 
 def _score_clause(rules: RuleSet, state: int) -> str:

@@ -4,6 +4,7 @@ from pathlib import Path
 from string import Template
 
 from logipar.ruleset import Fact, Rule, RuleSet
+from logipar.ruleset.exclusions import column_exclusions
 from logipar.symbolic.engines.problog_compiler import holds_goal, table
 from logipar.symbolic.engines.problog_diagram import decision_diagram
 
@@ -30,6 +31,7 @@ def compile_problog_worlds(rules: RuleSet) -> str:
         example="".join(f"\n%     {fact.prior:g}::holds({fact.name})." for fact in inputs),
         rules="\n".join(_rule_clause(rules, rule) for rule in rules.rules),
         combined="\n".join(combined or ["kb_computed(_) :- fail."]),
+        columns=_columns_section(rules),
         root=diagram.root,
         tables="\n".join(tables),
         diagram="\n".join(table("kb_branch", branches, arity=4) + table("kb_leaf", leaves, arity=2)),
@@ -44,6 +46,20 @@ def _rule_clause(rules: RuleSet, rule: Rule) -> str:
     body = ", ".join(["kb_checked", *map(holds_goal, rule.when)])
     weights = [f"{state} {rule.weights[state]:+g}" for state in rules.state_names if rule.weights.get(state)]
     return f"fires({rule.name}) :- {body}.  % {', '.join(weights) or 'no weight'}"
+
+
+def _columns_section(rules: RuleSet) -> str:
+    """Only the facts that the user's program must define count: any other would read as false."""
+    pairs = [pair for facts in rules.columns.values() for pair in column_exclusions(facts)]
+    clauses = [
+        f"kb_impossible :- {holds_goal(one)}, {holds_goal(other)}."
+        for one, other in pairs
+        if {one.fact, other.fact} <= rules.input_facts
+    ]
+    if not clauses:
+        return ""
+    heading = "% A world is ruled out if no cell of a table gives its column facts."
+    return "\n".join(["", heading, *clauses, "evidence(kb_impossible, false).", ""])
 
 
 def _combined_clauses(fact: Fact) -> list[str]:

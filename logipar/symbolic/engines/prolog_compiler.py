@@ -12,7 +12,7 @@ import numpy as np
 from logipar.errors import InputError
 from logipar.ruleset import Literal, RuleSet
 from logipar.ruleset.posterior import scores
-from logipar.symbolic.engines.prolog_tables import compile_tables, heading
+from logipar.symbolic.engines.prolog_tables import Categories, compile_tables, heading
 from logipar.symbolic.solver.satisfy import satisfying_scene
 from logipar.text import IDENTIFIER
 
@@ -24,11 +24,13 @@ _RUNTIME_FILES = (
     "runtime.pl",
     "reasoner.pl",
     "derived.pl",
+    "what_if.pl",
     "explanation.pl",
     "counterfactuals.pl",
     "unknowns.pl",
     "search.pl",
     "records.pl",
+    "remarks.pl",
     "time.pl",
     "unfolding.pl",
 )
@@ -42,7 +44,7 @@ _EXAMPLE_WIDTH = 70
 _EXAMPLE_INDENT = " " * len("example([")
 
 
-def compile_prolog(rules: RuleSet, module: str = "logipar_kb") -> str:
+def compile_prolog(rules: RuleSet, module: str = "logipar_kb", categories: Categories | None = None) -> str:
     if not IDENTIFIER.fullmatch(module) or _RESERVED_MODULES.fullmatch(module) or _OPERATORS.fullmatch(module):
         raise InputError(
             f"{module!r} cannot name the module. Give a-z, 0-9 and _, as in ward_kb, that Prolog does not use."
@@ -54,7 +56,8 @@ def compile_prolog(rules: RuleSet, module: str = "logipar_kb") -> str:
         other_state=rules.state_names[scores(rules, example[None]).argmin()],
     )
     runtime = [read_source(name) for name in _RUNTIME_FILES]
-    return "\n".join([header, *compile_tables(rules), _example_clause(rules, example), RUNTIME_HEADING, *runtime])
+    tables = compile_tables(rules, categories or {})
+    return "\n".join([header, *tables, _example_clause(rules, example), RUNTIME_HEADING, *runtime])
 
 
 def read_source(name: str) -> str:

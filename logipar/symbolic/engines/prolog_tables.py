@@ -1,10 +1,15 @@
 """A rule set as tables of Prolog facts, which the reasoner in prolog/ reads."""
 
+from collections.abc import Mapping, Sequence
+
 from logipar.ruleset import Fact, Rule, RuleSet
 from logipar.ruleset.columns import Cell, distinct_values, read_cell, threshold_seconds
 from logipar.ruleset.words import describe_literal, describe_weights
 from logipar.symbolic.engines.terms import atom, comment, listed, literal, number, string
 from logipar.text import number_text, printable
+
+# The cells that each column of categories or codes had in training.
+Categories = Mapping[str, Sequence[str]]
 
 TABLE_PREDICATES = [
     "kb_state/1",
@@ -39,7 +44,7 @@ _HEADING_INDENT = " " * 17
 _HEADING_WIDTH = 30
 
 
-def compile_tables(rules: RuleSet) -> list[str]:
+def compile_tables(rules: RuleSet, categories: Categories) -> list[str]:
     """Return the text of each table, in the order in which they stand in the module."""
     tables = [
         heading("THE RULES"),
@@ -49,6 +54,7 @@ def compile_tables(rules: RuleSet) -> list[str]:
         heading("THE FACTS"),
         *_derived_paragraphs(rules),
         *_fact_tables(rules),
+        _category_table(categories),
         _constraint_table(rules),
         *_word_tables(rules),
     ]
@@ -144,6 +150,11 @@ def _alarm_tables(rules: RuleSet) -> list[str]:
         _internal_table("For track/2, in seconds: the delay, that of an unlikely change, and the release.", tracking),
         _internal_table("An alarm state waits out the delay at the start of a timeline too.", waits),
     ]
+
+
+def _category_table(categories: Categories) -> str:
+    clauses = [f"column_categories({atom(name)}, {listed(map(string, cells))})" for name, cells in categories.items()]
+    return _internal_table("The categories that training saw. Any other gets a warning.", clauses)
 
 
 def _constraint_table(rules: RuleSet) -> str:

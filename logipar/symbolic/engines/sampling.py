@@ -4,6 +4,7 @@ import numpy as np
 
 from logipar.ruleset import Literal, Rule, RuleSet
 from logipar.ruleset.combined import with_combined
+from logipar.ruleset.inputs import pattern_conflicts
 
 # 0 and 1 stand twice, to be drawn twice as often. NaN is unknown.
 _EDGE_VALUES = [0.0, 1.0, 0.0, 1.0, 0.5, 1e-12, np.nan]
@@ -18,9 +19,11 @@ def sample_scenes(rules: RuleSet, samples: int, seed: int) -> np.ndarray:
     rows = generator.random((first_random + samples, len(rules.facts)))
 
     rows[0] = np.nan
-    for row, rule in zip(rows[1:first_random], rules.rules, strict=True):
+    required = np.full_like(rows, np.nan)
+    for row, rule in zip(required[1:first_random], rules.rules, strict=True):
         for fact, is_true in _values_that_fire(rules, rule, generator).items():
             row[rules.fact_index[fact]] = is_true
+    rows = np.where(np.isnan(required), rows, required)
 
     # Each random scene has a share of edge values of its own, so that some are all soft and some have none.
     shape = (samples, len(rules.facts))
@@ -29,9 +32,12 @@ def sample_scenes(rules: RuleSet, samples: int, seed: int) -> np.ndarray:
     edge_share = generator.random((samples, 1))
     rows[first_random:] = np.where(draws < edge_share, edge_values, rows[first_random:])
 
-    # A column fact is never soft or unknown.
-    is_column = np.array([fact.column is not None for fact in rules.facts], dtype=bool)
-    return with_combined(rules, np.where(is_column, rows > 0.5, rows))
+    # A column's facts are those of one cell. The noise is below 1, so it only chooses among the cells that fit best.
+    for column, facts in rules.columns.items():
+        conflicts = pattern_conflicts(rules, required, column)
+        chosen = (conflicts + generator.random(conflicts.shape)).argmin(axis=1)
+        rows[:, [rules.fact_index[fact.name] for fact in facts]] = rules.column_patterns[column][chosen]
+    return with_combined(rules, rows)
 
 
 def _values_that_fire(rules: RuleSet, rule: Rule, generator: np.random.Generator) -> dict[str, bool]:

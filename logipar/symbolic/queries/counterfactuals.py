@@ -1,18 +1,16 @@
-"""What would change the state: a given change, and the fewest changes (Eq. 10)."""
+"""What would change the state: the fewest changes (Eq. 10)."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from logipar.errors import InputError, suggest
 from logipar.ruleset import Literal, RuleSet
 from logipar.ruleset.columns import Cell, column_truths, distinct_values
 from logipar.ruleset.constraints import Exclusion, linked_facts, unbroken_exclusions
-from logipar.ruleset.inputs import as_inputs, as_scene
+from logipar.ruleset.inputs import as_scene
 from logipar.ruleset.parts import TRUE_ABOVE
-from logipar.ruleset.posterior import scores, softmax, winners
+from logipar.ruleset.posterior import scores, winners
 from logipar.ruleset.ruleset import Facts
 from logipar.symbolic.queries.sentences import Answer, describe_outcome
 from logipar.symbolic.solver.deadline import TIME_LIMIT, Deadline
@@ -35,48 +33,12 @@ class Counterfactual(Answer):
     size: int
 
 
-@dataclass(frozen=True, kw_only=True)
-class WhatIf(Answer):
-    """The state after a change, and each state's probability before and after it."""
-
-    state: str
-    before: dict[str, float]
-    after: dict[str, float]
-
-
 class _Input(NamedTuple):
     """A fact or a column that a counterfactual may change. Option 0 of its choice leaves it as it is."""
 
     choice: Choice
     column: str | None = None
     cells: tuple[Cell, ...] = ()  # the column's cell under options 1, 2 and so on
-
-
-def what_if(
-    rules: RuleSet, facts: Facts, changes: Facts | None = None, *, columns: Mapping[str, object] | None = None
-) -> WhatIf:
-    """Replace some facts, or the cells of some columns, whose facts follow. So do combined facts."""
-    changes = changes or {}
-    columns = columns or {}
-    _refuse_combined_facts(rules, changes)
-    scene = as_scene(rules, facts)
-    changed = as_inputs(rules, scene)
-    for column, cell in columns.items():
-        if column not in rules.columns:
-            raise InputError(f"No fact reads a column {column!r}. {suggest(column, rules.columns)}")
-        column_facts = rules.columns[column]
-        for fact, truth in zip(column_facts, column_truths(column_facts, [cell])[0], strict=True):
-            changed[fact.name] = truth
-    changed.update(changes)
-
-    score = scores(rules, np.array([scene, as_scene(rules, changed)]))
-    before, after = softmax(score).tolist()
-    return WhatIf(
-        state=rules.state_names[score[1].argmax()],
-        before=dict(zip(rules.state_names, before, strict=True)),
-        after=dict(zip(rules.state_names, after, strict=True)),
-        text=describe_outcome(rules, changes, columns, score),
-    )
 
 
 def counterfactual(
@@ -92,14 +54,6 @@ def counterfactuals(
 ) -> list[Counterfactual]:
     """Return every counterfactual of the smallest size."""
     return _search(rules, facts, target, Deadline(time_limit), every=True)
-
-
-def _refuse_combined_facts(rules: RuleSet, changes: Facts) -> None:
-    for fact in rules.combined_facts:
-        if fact.name in changes:
-            beneath = rules.with_inputs([fact.name], through_windows=False)
-            names = [each.name for each in rules.facts if each.name in beneath and not each.is_combined]
-            raise InputError(f"Fact {fact.name!r} is computed, so it cannot be changed. Change {' or '.join(names)}.")
 
 
 def _search(

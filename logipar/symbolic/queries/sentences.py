@@ -70,6 +70,12 @@ def describe_outcome(rules: RuleSet, changes: Facts, columns: Mapping[str, objec
     return f"If {' and '.join(conditions)}, the state {verb} {label(rules, new)}: {', '.join(effects)}."
 
 
+def describe_consequences(rules: RuleSet, follows: Facts) -> list[str]:
+    """A line that names the facts that had to change too, if there are any."""
+    phrases = [_describe_fact(rules, fact, value) for fact, value in follows.items()]
+    return [f"  These follow from the change: {'; '.join(phrases)}."] if phrases else []
+
+
 def _describe_fact(rules: RuleSet, fact: str, value: float | None) -> str:
     if value in (0, 1):
         return describe_literal(rules, Literal(fact, negated=not value))

@@ -6,13 +6,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from logipar import InputError, symbolic
 from logipar.limits import LIMITS, WORLDS_BRANCHES
 from logipar.ruleset import Fact, Rule, RuleSet, State
 from logipar.ruleset.combined import with_combined
+from logipar.ruleset.constraints import violations
+from logipar.ruleset.exclusions import column_exclusions
 from logipar.ruleset.posterior import strengths, winners
 from logipar.symbolic.engines import problog_diagram
 from logipar.symbolic.engines.problog_diagram import decision_diagram
@@ -74,6 +76,12 @@ def test_problog_gives_the_sum_over_worlds_with_a_hidden_cause_and_evidence(rule
         program += [
             f"{p}::holds({rules.fact_names[index]}) :- {cause}." for p, index in zip(chance, given, strict=True)
         ]
+    for facts in rules.columns.values():
+        defined = [fact for fact in facts if fact.name in rules.input_facts]
+        if defined:
+            weight *= ~violations(rules, worlds, list(column_exclusions(defined))).any(axis=1)
+    assume(weight.any())
+    weight /= weight.sum()
 
     truth = {f"fires({rule.name})": fired for rule, fired in zip(rules.rules, strengths(rules, worlds).T, strict=True)}
     truth |= {f"decides({name})": winners(rules, worlds) == index for index, name in enumerate(rules.state_names)}

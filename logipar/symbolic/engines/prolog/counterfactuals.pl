@@ -95,7 +95,7 @@ change_choice(Scene, Relevant, choice(Facts, Options)) :-
     pairs_values(Nearest, Options).
 
 can_be_set(Fact) :-
-    \+ fact_column(Fact, _, _),
+    \+ is_column_fact(Fact),
     \+ is_combined(Fact).
 
 changes_nothing(Scene, _-Settings) :-

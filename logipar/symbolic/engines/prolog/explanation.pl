@@ -98,8 +98,13 @@ stopped(Scene, State, Winner, stopped(Rule, Weakest, Truth, Worth)) :-
 %!  print_why(+Facts) is det.
 %
 %   Print the trace of why/2 in words, and what unknown facts leave open.
+%   Remark on each empty cell, new category and broken constraint. For that,
+%   give a record's cells as column(Column)-Cell.
 
-print_why(Facts) :-
+print_why(Given) :-
+    must_be_pairs(Given),
+    maplist(pair_facts, Given, Lists),
+    append(Lists, Facts),
     why(Facts, why(State, Probability, RunnerUp, Margin, BiasShare, Steps)),
     state_label(State, Label),
     state_label(RunnerUp, Other),
@@ -115,12 +120,17 @@ print_why(Facts) :-
     ),
     print_share(BiasShare),
     format("the starting scores~n"),
+    forall(scene_remark(Given, Scene, Remark), print_remark(Remark)),
     findall(Open, (possible(Facts, Each), Each \== State, state_label(Each, Open)), Opens),
     (   Opens == []
     ->  true
     ;   atomic_list_concat(Opens, ' or ', Listed),
         format("Some facts are unknown, so it could also be ~w.~n", [Listed])
     ).
+
+print_remark(Remark) :-
+    remark_text(Remark, Text),
+    format("~s~n", [Text]).
 
 is_faint(fired(_, Strength, _, _)) :-
     Strength < 0.005.

@@ -6,7 +6,8 @@
 % runtime. `logipar verify RULES --kb FILE` checks this file against them.
 %
 % Facts is a list of Fact-Value. A value is a number from 0 to 1, `true`,
-% `false` or `unknown`, which reads as the fact's prior. Load this file and try:
+% `false` or `unknown`, which reads as the fact's prior. column(Column)-Cell
+% gives all the facts that read a table's column. Load this file and try:
 %
 %     ?- $module:example(Facts), print_why(Facts).
 %     ?- $module:example(Facts), posterior(Facts, Pairs).

@@ -31,41 +31,9 @@ fires(Facts, Rule, Strength) :-
     member(Rule, Rules),
     rule_strength(Scene, Rule, Strength).
 
-%!  what_if(+Facts, +Changes, -Pairs) is det.
-%
-%   Pairs is the posterior once Changes replace their part of Facts. A change
-%   is Fact-Value, or column(Column)-Cell for all the facts of that column.
-%   A combined fact follows its inputs, and cannot be changed itself.
-
-what_if(Facts, Changes, Pairs) :-
-    facts_scene(Facts, _),
-    must_be_pairs(Changes),
-    maplist(change_facts, Changes, Lists),
-    append(Lists, Changed),
-    exclude(has_key_in(Changed), Facts, Unchanged),
-    exclude(has_key(is_combined), Unchanged, Kept),
-    append(Changed, Kept, NewFacts),
-    posterior(NewFacts, Pairs).
-
-change_facts(Key-Value, Facts) :-
-    (   nonvar(Key),
-        Key = column(Name)
-    ->  atom_string(Column, Name),
-        (   fact_column(_, Column, _)
-        ->  column_facts(Column, Value, Facts)
-        ;   existence_error(column, Name)
-        )
-    ;   has_key(is_combined, Key-Value)
-    ->  permission_error(change, combined_fact, Key)
-    ;   Facts = [Key-Value]
-    ).
-
 has_key(Test, Fact-_) :-
     atom(Fact),
     call(Test, Fact).
-
-has_key_in(Pairs, Key-_) :-
-    memberchk(Key-_, Pairs).
 
 % A scene has one argument for each fact: a float, `unknown`, or a variable
 % for a fact that was left out.
@@ -75,6 +43,7 @@ facts_scene(Facts, Scene) :-
     empty_scene(Given),
     place_facts(Facts, Given),
     require_input_facts(Given),
+    require_possible_columns(Given),
     with_combined(Given, Scene).
 
 place_facts([], _).
@@ -90,6 +59,10 @@ place_facts([Pair|Pairs], Scene) :-
         ->  Slot = Value
         ;   other_value(Value, Slot)
         )
+    ;   is_column_pair(Pair)
+    ->  pair_facts(Pair, Facts),
+        warn_of_cell(Pair),
+        place_facts(Facts, Scene)
     ;   refuse_pair(Pair)
     ),
     place_facts(Pairs, Scene).
@@ -131,9 +104,35 @@ must_be_pair(Pair) :-
 require_fact(Fact, Value) :-
     (   var(Value)
     ->  existence_error(value_for_fact, Fact)
-    ;   fact_column(Fact, _, _)
+    ;   is_column_fact(Fact)
     ->  domain_error(known_column_fact, Fact-Value)
     ;   true
+    ).
+
+% Thresholds out of order, or two categories at once, come from no cell.
+require_possible_columns(Scene) :-
+    column_patterns(Scene, Columns),
+    maplist(require_pattern, Columns).
+
+require_pattern(patterns(Column, Pairs, Patterns)) :-
+    maplist(known_truth, Pairs, Truths),
+    (   memberchk(Truths, Patterns)
+    ->  true
+    ;   include(has_known_value, Pairs, Given),
+        throw(error(domain_error(facts_of_one_cell(Column), Given),
+                    context(_, 'no cell gives these together; use record_facts/2')))
+    ).
+
+has_known_value(_-Value) :-
+    float(Value).
+
+% Truth stays unbound for a fact that is unknown or left out.
+known_truth(_-Value, Truth) :-
+    (   \+ float(Value)
+    ->  true
+    ;   Value > 0.5
+    ->  Truth = 1
+    ;   Truth = 0
     ).
 
 must_be_state(State) :-

@@ -6,12 +6,15 @@
 %
 %   Facts are the column facts of Record, a list of Column-Cell such as
 %   ['Age'-83, sex-female, 'Pulse'-'']. A cell is a number, an atom or a
-%   string; '' is empty. Columns that no fact reads are ignored.
+%   string; '' is empty. Columns that no fact reads are ignored. Facts cannot
+%   show an empty cell, or a category that training never saw, so each of
+%   those gets a warning.
 
 record_facts(Record, Facts) :-
     must_be_pairs(Record),
     maplist(named_cell, Record, Cells),
     findall(Fact-Truth, record_fact(Cells, Fact, Truth), Found),
+    forall(member(Column-Raw, Cells), warn_of_cell(column(Column)-Raw)),
     Facts = Found.
 
 named_cell(Name-Raw, Column-Raw) :-
@@ -28,6 +31,24 @@ record_fact(Cells, Fact, Truth) :-
     ;   input_facts(Inputs),
         memberchk(Fact, Inputs)
     ->  existence_error(column, Column)
+    ).
+
+is_column_fact(Fact) :-
+    once(fact_column(Fact, _, _)).
+
+is_column_pair(Pair) :-
+    subsumes_term(column(_)-_, Pair).
+
+% Facts are those that Pair gives: itself, or all that read its column.
+pair_facts(Pair, Facts) :-
+    (   is_column_pair(Pair)
+    ->  Pair = column(Name)-Raw,
+        named_cell(Name-Raw, Column-Raw),
+        (   fact_column(_, Column, _)
+        ->  column_facts(Column, Raw, Facts)
+        ;   existence_error(column, Name)
+        )
+    ;   Facts = [Pair]
     ).
 
 column_facts(Column, Raw, Facts) :-

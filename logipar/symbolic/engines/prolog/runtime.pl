@@ -15,4 +15,4 @@
 :- discontiguous
     kb_fact/1, fact_prior/2, fact_fixed/1, fact_column/3, column_values/2,
     fact_window/4, fact_combined/3, fact_doubt/2, excludes/2, literal_words/2,
-    state_alarm/1, unlikely/2, wait_at_start/0.
+    state_alarm/1, unlikely/2, wait_at_start/0, column_categories/2.

@@ -57,6 +57,7 @@ next_moment(Seconds-Facts, Moment, Seconds-All, memory(Histories0, Filter0), mem
 sample_scene(Given, Scene) :-
     empty_scene(Scene),
     place_facts(Given, Scene),
+    require_possible_columns(Scene),
     sampled_facts(Sampled),
     (   member(Fact, Sampled),
         fact_slot(Fact, Scene, Value),

@@ -16,7 +16,8 @@ term_expansion(unfolded_tables, Clauses) :-
     input_clauses(Scene, Pairs, Used, Inputs),
     derived_clauses(Scene, Pairs, Used, Derived),
     findall(Slot, slot_clause(Facts, Slot), Slots),
-    append([[empty_scene(Scene), Scores], Inputs, Derived, Slots], Clauses).
+    patterns_clause(Scene, Pairs, Patterns),
+    append([[empty_scene(Scene), Scores, Patterns], Inputs, Derived, Slots], Clauses).
 
 is_among(Facts, Fact) :-
     memberchk(Fact, Facts).
@@ -45,6 +46,21 @@ derived_clauses(Scene, Pairs, Used, Clauses) :-
                 sampled_facts(Sampled),
                 without_combined(Scene, Cleared)
               ].
+
+% A pattern lists the truths that one cell gives to its column's facts.
+patterns_clause(Scene, Pairs, column_patterns(Scene, Columns)) :-
+    findall(Column-Cells, column_values(Column, Cells), Found),
+    maplist(patterns_of_column(Pairs), Found, Columns).
+
+patterns_of_column(Pairs, Column-Cells, patterns(Column, ItsPairs, Patterns)) :-
+    findall(Fact, fact_column(Fact, Column, _), Facts),
+    include(has_key(is_among(Facts)), Pairs, ItsPairs),
+    findall(Truths,
+            ( member(Cell, Cells),
+              column_facts(Column, Cell, Settings),
+              pairs_values(Settings, Truths)
+            ),
+            Patterns).
 
 unless_combined(Fact-Value, Kept) :-
     (   is_combined(Fact)
