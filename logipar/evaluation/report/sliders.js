@@ -76,22 +76,81 @@ function set(name, value) {
   show();
 }
 
-for (const fact of model.facts) {
-  const range = element("input", { type: "range", id: `fact-${fact.name}`, min: 0, max: 1, step: fact.crisp ? 1 : 0.01 });
+function addSlider(fact) {
+  const range = element("input", { type: "range", id: `fact-${fact.name}`, min: 0, max: 1, step: 0.01 });
   const unknown = element("input", { type: "checkbox", id: `unknown-${fact.name}` });
   const shown = element("output", {});
   range.oninput = () => set(fact.name, Number(range.value));
   unknown.onchange = () => set(fact.name, unknown.checked ? null : Number(range.value));
   controls.set(fact.name, { range, shown, unknown });
-  const parts = [element("label", { htmlFor: range.id }, fact.words), range, shown];
-  if (!fact.crisp) parts.push(element("label", {}, unknown, "unknown"));
+  const parts = [element("label", { htmlFor: range.id }, fact.words), range, shown, element("label", {}, unknown, "unknown")];
   document.getElementById("sliders").append(element("div", { className: "slider" }, ...parts));
 }
 
+// An empty cell (null) is above no threshold, and equals nothing.
+function passes(test, number) {
+  if (number === null) return test.missing === true;
+  return "above" in test ? number > test.above : number === test.equals;
+}
+
+// All of a column's facts come from one cell, so they never contradict each other.
+function factsOfCell(column, value) {
+  if (column.choices) return Object.entries(column.choices[value].facts);
+  const number = value === "" ? null : Number(value);
+  return column.tests.map((test) => [test.fact, Number(passes(test, number))]);
+}
+
+function cellWords(column, value) {
+  if (column.choices) return column.choices[value].words;
+  if (value === "") return "empty";
+  return column.unit ? `${value} ${column.unit}` : value;
+}
+
+function columnField(column) {
+  if (!column.choices) return element("input", { type: "number", step: "any", placeholder: "empty" });
+  return element("select", {}, ...column.choices.map((choice, index) => element("option", { value: index }, choice.words)));
+}
+
+// Returns the function that gives the control a row's value.
+function addColumn(column, index) {
+  const field = Object.assign(columnField(column), { id: `column-${index}` });
+  const note = element("span", { className: "small" });
+  const reset = element("button", { type: "button", id: `reset-${index}` }, "Reset");
+  let rowValue = "";
+  field.oninput = () => {
+    // Text that is no number reads as "", and must not pass for an empty cell.
+    const isBad = field.validity.badInput;
+    note.textContent = isBad ? "Not a number: the last value stands." : `This row: ${cellWords(column, rowValue)}`;
+    reset.disabled = field.value === rowValue && !isBad;
+    if (isBad) return;
+    for (const [name, value] of factsOfCell(column, field.value)) facts.set(name, value);
+    show();
+  };
+  reset.onclick = () => {
+    field.value = rowValue;
+    field.oninput();
+  };
+  const label = element("label", { htmlFor: field.id }, column.unit ? `${column.words} (${column.unit})` : column.words);
+  document.getElementById("sliders").append(element("div", { className: "column" }, label, field, reset, note));
+  return (value) => {
+    rowValue = value;
+    reset.onclick();
+  };
+}
+
+model.facts.filter((fact) => !fact.of_column).forEach(addSlider);
+const startColumns = model.columns.map(addColumn);
+
 const scene = document.getElementById("scene");
 scene.append(...model.scenes.map((each) => element("option", {}, each.title)));
-scene.onchange = () => {
-  facts = new Map(Object.entries(model.scenes[scene.selectedIndex].facts));
+
+function start() {
+  const chosen = model.scenes[scene.selectedIndex];
+  facts = new Map(Object.entries(chosen.facts));
+  chosen.cells.forEach((value, index) => startColumns[index](value));
   show();
-};
-scene.onchange();
+}
+
+scene.onchange = start;
+document.getElementById("reset").onclick = start;
+start();

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from logipar.evaluation.report.column_controls import Control, column_control
 from logipar.evaluation.report.example_moments import describe_moment
 from logipar.evaluation.scorecard import Scorecard
 from logipar.ruleset import Fact, Literal, RuleSet
@@ -16,17 +17,30 @@ def slider_data(scorecard: Scorecard, error_moments: list[int]) -> dict[str, Any
     starting_moments = [*_surest_right_moments(scorecard), *error_moments]
     read = rules.with_inputs(rules.used_facts, through_windows=False)
     stated = set(rules.stated_exclusions)
+    controls = _column_controls(scorecard, starting_moments)
     return {
         "states": [{"label": state.label, "bias": state.bias} for state in rules.states],
         "facts": [_slider(rules, fact) for fact in rules.facts if fact.name in rules.input_facts],
+        "columns": [control.settings for control in controls],
         "combined": [_combined(rules, fact) for fact in rules.combined_facts if fact.name in read],
         "rules": [
             {"name": rule.name, "when": rule.when, "weights": weights}
             for rule, weights in zip(rules.rules, rules.weights.tolist(), strict=True)
         ],
         "exclusions": [{"pair": pair, "stated": pair in stated} for pair in rules.exclusions],
-        "scenes": [_scene(scorecard, moment) for moment in starting_moments],
+        "scenes": [
+            _scene(scorecard, moment, [control.values[index] for control in controls])
+            for index, moment in enumerate(starting_moments)
+        ],
     }
+
+
+def _column_controls(scorecard: Scorecard, starting_moments: list[int]) -> list[Control]:
+    """One for each column that decides a moment's state."""
+    rules = scorecard.rules
+    moments = scorecard.moments.take(np.array(starting_moments, dtype=int))
+    names = [name for name, facts in rules.columns.items() if any(fact.name in rules.input_facts for fact in facts)]
+    return [column_control(rules, moments.column(name)) for name in names]
 
 
 def _surest_right_moments(scorecard: Scorecard) -> list[int]:
@@ -41,7 +55,7 @@ def _slider(rules: RuleSet, fact: Fact) -> dict[str, Any]:
         "name": fact.name,
         "words": describe_literal(rules, Literal(fact.name)),
         "prior": fact.prior,
-        "crisp": fact.column is not None,
+        "of_column": fact.column is not None,
     }
 
 
@@ -55,9 +69,10 @@ def _combined(rules: RuleSet, fact: Fact) -> dict[str, Any]:
     }
 
 
-def _scene(scorecard: Scorecard, moment: int) -> dict[str, Any]:
+def _scene(scorecard: Scorecard, moment: int, cells: list[str]) -> dict[str, Any]:
     label = scorecard.rules.states[scorecard.label[moment]].label
     return {
         "title": f"{describe_moment(scorecard.moments, moment)}, labelled {label}",
         "facts": as_facts(scorecard.rules, scorecard.values[moment]),
+        "cells": cells,
     }
