@@ -17,6 +17,7 @@ from logipar.ruleset.timeline import seconds_looked_back
 
 _LEAST_LEAD_IN = 2  # seconds: enough to see a movement, and for the starter to follow a person
 _LEAST_FRAME_RATE = 15  # at which a fifth and a third of a second are whole frames
+_FRAME_TOLERANCE = 1e-6  # for the rounding of a moment's time
 _JPEG_QUALITY = 90
 _MOST_VIEWS_IN_A_LINE = 3
 
@@ -33,12 +34,17 @@ def clip_frame_rate(model: Model) -> int:
     return fps * math.ceil(_LEAST_FRAME_RATE / fps)
 
 
-def write_clip(path: Path, footage: Footage, end: float, *, seconds: int, rate: int) -> Image.Image:
-    """Return its last picture. Before the video starts its first frame is held, and damaged frames are black."""
-    times = (max(0.0, end - frames_left / rate) for frames_left in range(seconds * rate, -1, -1))
+def frames_before(moment: float, *, lead_in: int, rate: int) -> int:
+    """How many frames a clip has before its last one. It starts no earlier than its video."""
+    return math.floor(min(lead_in, moment) * rate + _FRAME_TOLERANCE)
+
+
+def write_clip(path: Path, footage: Footage, end: float, *, earlier_frames: int, rate: int) -> Image.Image:
+    """Return its last picture. Damaged frames are black."""
+    times = (max(0.0, end - frames_left / rate) for frames_left in range(earlier_frames, -1, -1))
     width, height = (side + side % 2 for side in footage.size)
     with at(footage.path), new_video(path, (width, height), rate) as encoder:
-        for frame in frames_at(footage.path, times):
+        for frame in frames_at(footage.path, times, footage.rotation):
             picture = frame.image if frame else Image.new("RGB", footage.size)
             encoder.write(picture.resize((width, height)))
     return picture

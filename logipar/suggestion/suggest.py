@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
 
+from logipar.data.tables.segments import TIME_DECIMALS
 from logipar.errors import InputError
 from logipar.model import Model
 from logipar.model.observation import watching_fps
@@ -13,14 +14,14 @@ from logipar.perception.source import Room
 from logipar.progress import log, track
 from logipar.suggestion.candidates import Candidate
 from logipar.suggestion.earlier_round import PICTURE, EarlierRound, Row
-from logipar.suggestion.excerpts import clip_frame_rate, lead_in_seconds, write_clip, write_picture
+from logipar.suggestion.excerpts import clip_frame_rate, frames_before, lead_in_seconds, write_clip, write_picture
 from logipar.suggestion.origins import Origin, write_origins
 from logipar.suggestion.picking import pick
 from logipar.suggestion.recordings import Recording
 from logipar.suggestion.scanning import scan
 from logipar.suggestion.shortlist import Shortlist
 from logipar.suggestion.uncertainty import Edges
-from logipar.text import counted
+from logipar.text import counted, number_text
 
 _PICTURES = "pictures"
 _CLIPS = "clips"
@@ -95,6 +96,8 @@ def write_moments(folder: Path, round_: Round, picked: Sequence[Candidate]) -> l
 def _write_moment(folder: Path, stem: str, round_: Round, moment: Candidate) -> Row:
     recording = round_.recordings[moment.recording]
     lead_in = lead_in_seconds(round_.model)
+    rate = clip_frame_rate(round_.model)
+    earlier_frames = frames_before(moment.time, lead_in=lead_in, rate=rate)
     row = {PICTURE: f"{_PICTURES}/{stem}.jpg", "label": ""}
     row |= {f"fact:{spelling}": "" for spelling in round_.facts.values()}
     row["why"] = round_.edges.in_words(moment.values)
@@ -107,8 +110,8 @@ def _write_moment(folder: Path, stem: str, round_: Round, moment: Candidate) -> 
         clip = ""
         if footage and moment.time < footage.seconds:
             clip = f"{_CLIPS}/{stem}.mp4" if len(recording.views) == 1 else f"{_CLIPS}/{stem}-{place}.mp4"
-            rate = clip_frame_rate(round_.model)
-            pictures.append(write_clip(folder / clip, footage, moment.time, seconds=lead_in, rate=rate))
+            pictures.append(write_clip(folder / clip, footage, moment.time, earlier_frames=earlier_frames, rate=rate))
         row[f"view:{view}"] = clip
     write_picture(folder / row[PICTURE], pictures)
-    return row | {"time": str(lead_in), "lead_in": str(lead_in)}
+    seconds = number_text(round(earlier_frames / rate, TIME_DECIMALS))
+    return row | {"time": seconds, "lead_in": seconds}

@@ -14,6 +14,7 @@ import pytest
 
 from logipar import Model
 from logipar.data.tables.moments import read_moments
+from logipar.data.video.decoding import video_length
 from logipar.data.video.frame import Frame
 from logipar.data.video.images import read_image
 from logipar.model.manifest import Split
@@ -25,6 +26,7 @@ from tests.evaluation.watching.scenes import RULES, film, save_model
 from tests.perception.taught.painted_ward import FPS, painted_starter, use_painted_backbone, write_ward
 
 SCRIPT = [("empty", 1), ("upright", 1), ("dark", 1), ("lying", 1)]
+CLIP_RATE = 15
 ZONES = 'format = 1\n[[zones]]\nkind = "bed"\nview = "door"\npoints = [[0, 0], [1, 0], [1, 1]]\n'
 
 
@@ -75,20 +77,25 @@ def test_a_video_that_was_picked_from_is_not_held_out_under_the_patients_name(ru
     assert trained_by_record(split, read_moments("test.csv")).tolist() == [True, False]
 
 
-def test_a_window_sees_the_same_past_in_the_moved_folder_as_in_the_video(run, night, monkeypatch):
-    window = Fact("was_lying", recently="lying", seconds=3)
+@pytest.mark.parametrize("seconds", [3, 900])
+def test_a_clip_is_no_longer_than_its_video_and_gives_a_window_the_same_past(run, night, monkeypatch, seconds):
+    window = Fact("was_lying", recently="lying", seconds=seconds)
     save_model(monkeypatch, "windowed", replace(RULES, facts=[*RULES.facts, window]))
     film("up.mp4", [("upright", 1), ("lying", 0.5), ("empty", 2.5), ("upright", 0.4)], size=(65, 49))
     Path("all.csv").write_text("view:room,start,end\nup.mp4,0,4.4\n")
     in_video = predicted(run, "windowed", "all.csv").set_index("time")
-    run("suggest", "windowed", "up.mp4", "--count", 5, "--out", "one")
+    run("suggest", "windowed", "up.mp4", "--count", 22, "--out", "one")
+    times = origins_in("one").seconds
+    frame_counts = [video_length(Path("one", clip))[1] for clip in table_in("one")["view:room"]]
+    assert frame_counts == pytest.approx((times.clip(upper=seconds) * CLIP_RATE + 1).tolist())
+    assert times.min() == 0 and max(frame_counts) <= 4.4 * CLIP_RATE
     Path("up.mp4").unlink()
     shutil.move("one", "moved")
     in_clips = predicted(run, "windowed", "moved/moments.csv").filter(like="fact:")
     assert in_clips.values.tolist() == in_video.loc[origins_in("moved").seconds, in_clips.columns].values.tolist()
     assert (in_clips["fact:was_lying"] > in_clips["fact:lying"]).any()
     explained = run("explain", "windowed", "moved/moments.csv", "--row", 1, "--json").out
-    assert json.loads(explained)["time"] == 3
+    assert json.loads(explained)["time"] == min(seconds, times[0])
 
 
 def test_a_second_round_keeps_the_labels_and_asks_for_other_moments(run, night):
