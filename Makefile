@@ -3,7 +3,7 @@ BIN := .venv/bin
 LOWEST := .venv-lowest
 EXAMPLES := bed_exit ward
 
-.PHONY: demo test test-all test-slow test-gpu test-lowest tools lint kb reference setup swipl
+.PHONY: demo test test-all test-slow test-gpu test-lowest test-newest tools lint kb reference setup swipl
 
 demo: setup
 	$(BIN)/logipar demo
@@ -12,7 +12,7 @@ demo: setup
 test: setup
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 -m "not slow"
 
-test-all: lint test test-slow
+test-all: lint test test-slow test-newest
 
 test-slow: setup tools
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist worksteal -m slow
@@ -24,6 +24,11 @@ test-lowest: swipl
 	$(LOWEST)/bin/pip install --quiet uv
 	$(LOWEST)/bin/uv pip install --python $(LOWEST)/bin/python --resolution lowest-direct --editable '.[dev]'
 	OMP_NUM_THREADS=1 $(LOWEST)/bin/pytest -q -n 2 -m "not slow" -W ignore::DeprecationWarning
+
+# Video, cameras, `watch`, a ward and Prolog, from the built wheel, on the newest Python and dependencies.
+test-newest: setup tools
+	sh scripts/test-newest.sh tests/data/video tests/monitor/cameras tests/evaluation/watching tests/cli/test_watch.py \
+	    tests/cli/test_rotate.py tests/perception/people/test_starter.py tests/test_first_day.py
 
 # With the Python on the PATH, whose torch sees the GPU. It needs this package's libraries, pytest and hypothesis.
 test-gpu:

@@ -1,5 +1,5 @@
 # For the CPU. Build it from the repository's root, as compose.yaml does.
-FROM python:3.12-slim
+FROM python:3.13-slim
 RUN pip install --no-cache-dir torch torchvision --index-url https://download.pytorch.org/whl/cpu
 COPY pyproject.toml README.md LICENSE /source/
 COPY logipar /source/logipar

@@ -14,6 +14,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 USUAL_MODE = 0o666  # less the umask
 OWNER_ONLY = 0o600
@@ -22,6 +23,33 @@ _NAME = re.compile(r"\.draft-[0-9a-f]{32}")
 _OPEN_FILES = Path("/proc/self/fd")
 _STOP_SIGNALS = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
 _KILLED_STATUS = 128  # plus the signal's number, as shells report it
+
+
+class Readers(NamedTuple):
+    """Who may read a private file, beside its owner."""
+
+    group: int | None
+
+
+def private_readers(path: str | os.PathLike[str]) -> Readers | None:
+    """None if anyone may read it, or if it is no plain file."""
+    try:
+        status = Path(path).stat()
+    except (OSError, ValueError):
+        return None
+    if not stat.S_ISREG(status.st_mode) or status.st_mode & stat.S_IROTH:
+        return None
+    return Readers(status.st_gid if status.st_mode & stat.S_IRGRP else None)
+
+
+def restrict(draft: Path, readers: Readers) -> None:
+    """Take every right from those who are not among the readers."""
+    status = draft.stat()
+    kept_rights = stat.S_IRWXU | stat.S_ISGID
+    if status.st_gid == readers.group:
+        kept_rights |= stat.S_IRWXG
+    with suppress(PermissionError):  # FAT and some network shares have no modes
+        draft.chmod(status.st_mode & kept_rights)
 
 
 @contextmanager

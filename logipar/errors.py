@@ -1,7 +1,9 @@
 """The errors that Logi-PAR raises on purpose. Each message gives the place, the value and what to do about it."""
 
+import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from logipar.spelling import closest_name
 
@@ -28,6 +30,14 @@ def at(place: object) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{place}: {error}") from None
+
+
+def describe_error(error: Exception) -> str:
+    """A library's own message may hold an address with its password, so only its kind and place are given."""
+    if isinstance(error, LogiparError):
+        return str(error)
+    last_call = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{type(error).__name__} in {Path(last_call.filename).name}, line {last_call.lineno}."
 
 
 def raise_problems(problems: list[str]) -> None:

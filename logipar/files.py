@@ -1,7 +1,7 @@
 """Reading users' text, and writing so that nothing is lost.
 
 Every writer goes through `new_file` or `new_folder`, and every reader calls `protect`. That is how no command can
-replace one of its inputs, without any command having to list them.
+replace one of its inputs, or write what more people can read than its inputs, without having to list them.
 """
 
 import math
@@ -31,6 +31,7 @@ _Identity = tuple[int, int]
 class _CommandFiles:
     inputs: set[str] = field(default_factory=set)
     announced_outputs: dict[_Identity, Path] = field(default_factory=dict)
+    private_inputs: set[drafts.Readers] = field(default_factory=set)
 
 
 _command: _CommandFiles | None = None  # not a ContextVar: a command's threads share it
@@ -53,6 +54,7 @@ def protect(*paths: str | os.PathLike[str]) -> None:
     if _command is None:
         return
     _command.inputs.update(os.fspath(path) for path in paths)
+    _command.private_inputs.update(filter(None, map(drafts.private_readers, paths)))
     if not _command.announced_outputs:
         return
     for path in paths:
@@ -182,8 +184,15 @@ def new_file(path: Path) -> Iterator[Path]:
     """Yield an absolute path to write to, which becomes `path` only if the block succeeds."""
     require_replaceable(path)
     with _writing(path) as target, drafts.file_draft(target) as draft:
+        _keep_private(draft)
         yield draft
         require_replaceable(path)  # the block may have read more
+        _keep_private(draft)
+
+
+def _keep_private(draft: Path) -> None:
+    for readers in list(_command.private_inputs) if _command else ():
+        drafts.restrict(draft, readers)
 
 
 def require_unused(folder: Path, mend: str = "Choose a new folder, or remove it.") -> None:
@@ -210,9 +219,12 @@ def new_folder(folder: Path, *, replacing: Collection[str] = ()) -> Iterator[Pat
         require_unused(folder)
     _require_not_read_only(folder)
     with _writing(folder) as target, drafts.folder_draft(target) as draft:
+        _keep_private(draft)
         yield draft
         for written in filter(Path.is_file, draft.iterdir()):
             drafts.sync(written)
+        for written in [draft, *draft.rglob("*")]:
+            _keep_private(written)
         if replacing and target.exists():
             _replace_folder(target, draft, replacing)
         else:
@@ -225,6 +237,7 @@ def _replace_folder(target: Path, draft: Path, replacing: Collection[str]) -> No
         require_replaceable(target / name)
     for written in draft.iterdir():
         drafts.copy_permissions(target / written.name, written)
+        _keep_private(written)
     old = target.rename(target.with_name(f"{target.name}.replaced-{uuid.uuid4().hex[:8]}"))
     draft.rename(target)
     for entry in old.iterdir():

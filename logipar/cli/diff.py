@@ -38,6 +38,7 @@ def diff(
     as_json: options.AsJson = False,
     time_limit: options.TimeLimit = options.DEFAULT_TIME_LIMIT,
     zones: options.ZonesFile = None,
+    rotate: options.Rotate = None,
     device: options.Device = "auto",
 ) -> None:
     """Show what an edit changed, and whether any decision changes."""
@@ -49,10 +50,10 @@ def diff(
     from logipar.monitor.log.folder import is_log
     from logipar.symbolic.queries.difference import diff_with_perception
 
-    options.require_data_for_zones(data, zones)
+    options.require_data_for_footage(data, zones, rotate)
     log = data if data and is_log(data) else None
-    if log and zones:
-        raise InputError("--zones applies to footage, and an audit log holds only the facts. Leave it out.")
+    if log and (zones or rotate):
+        raise InputError("--zones and --rotate apply to footage, and an audit log holds only facts. Leave them out.")
     if not log and (since or until):
         raise InputError("--since and --until choose a period of an audit log. Give its file or folder as --data.")
     start, end = parse_period(since, until)
@@ -64,7 +65,7 @@ def diff(
     if log:
         alarms = changed_logged_alarms(old_model.rules, new_model.rules, log, since=start, until=end)
     elif data:
-        comparison = compare(old_model, new_model, data, zones)
+        comparison = compare(old_model, new_model, data, zones, options.rotations(rotate))
         state_rows = changed_states(comparison)
         alarm_rows = changed_alarms(comparison)
 

@@ -23,6 +23,7 @@ def evaluate(
     label: options.Label = None,
     fps: options.Fps = None,
     zones: options.ZonesFile = None,
+    rotate: options.Rotate = None,
     device: options.Device = "auto",
 ) -> None:
     """Score a model against a table's labels."""
@@ -33,7 +34,7 @@ def evaluate(
     from logipar.model.observation import read_data
 
     loaded = Model.load(model, device=device)
-    moments = read_data(loaded, data, label=label, fps=fps, zones=zones)
+    moments = read_data(loaded, data, label=label, fps=fps, zones=zones, rotate=options.rotations(rotate))
     scored = moments_to_score(loaded, moments, held_out=held_out)
     labelled = LabelledMoments.observed_by(loaded, scored)
     scorecard = Scorecard(loaded, labelled, top_k=top_k)

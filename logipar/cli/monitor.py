@@ -42,6 +42,7 @@ def monitor(
         list[str] | None, Option(metavar="NAME=FILE", help="A camera's own certificate, to trust. Repeatable.")
     ] = None,
     zones: options.ZonesFile = None,
+    rotate: options.Rotate = None,
     device: options.Device = "auto",
 ) -> None:
     """Watch cameras, raise alarms with their reasons, and keep an audit log."""
@@ -64,6 +65,7 @@ def monitor(
         log=log,
         columns=cells,
         zones=zones,
+        rotations=options.rotations(rotate),
         fps=fps,
         realtime=realtime,
         frozen_after=frozen_after,

@@ -39,6 +39,10 @@ Device = Annotated[str, Option(help="auto, cpu, cuda or cuda:N.")]
 ZonesFile = Annotated[
     Path | None, Option("--zones", metavar="FILE", help="The room's beds, seats and parts to ignore.")
 ]
+Rotate = Annotated[
+    list[str] | None,
+    Option(metavar="NAME=DEGREES", help="Turn a view's pictures clockwise: 90, 180 or 270. Repeatable."),
+]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 OutFile = Annotated[
     Path | None,
@@ -69,9 +73,20 @@ def properties_file(model: Path, loaded: "Model", given: Path | None) -> Path | 
     return given
 
 
-def require_data_for_zones(data: Path | None, zones: Path | None) -> None:
-    if zones and not data:
-        raise InputError("--zones applies to footage. Give --data too.")
+def require_data_for_footage(data: Path | None, zones: Path | None, rotate: list[str] | None) -> None:
+    if (zones or rotate) and not data:
+        raise InputError("--zones and --rotate apply to footage. Give --data too.")
+
+
+def rotations(settings: list[str] | None) -> dict[str, int]:
+    """The settings of --rotate, by view. Degrees with no name are for every view."""
+    named = [setting if "=" in setting else f"={setting}" for setting in settings or ()]
+    try:
+        return {name: int(degrees) for name, degrees in named_values("--rotate", named).items()}
+    except InputError:
+        raise
+    except ValueError:
+        raise InputError("--rotate takes a view's name and whole degrees, as in door=90.") from None
 
 
 def named_videos(texts: Iterable[str]) -> dict[str, Path]:

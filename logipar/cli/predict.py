@@ -17,6 +17,7 @@ def predict(
     ] = options.DEFAULT_TIME_LIMIT,
     fps: options.Fps = None,
     zones: options.ZonesFile = None,
+    rotate: options.Rotate = None,
     device: options.Device = "auto",
     timezone: options.Timezone = None,
 ) -> None:
@@ -24,7 +25,7 @@ def predict(
     from logipar import Model
 
     predictions = Model.load(model, device=device).predict(
-        data, fps=fps, zones=zones, time_limit=time_limit, timezone=timezone
+        data, fps=fps, zones=zones, time_limit=time_limit, timezone=timezone, rotate=options.rotations(rotate)
     )
     output.emit(output.csv_text(predictions), out)
     if "undecided" in predictions:

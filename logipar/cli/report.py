@@ -31,6 +31,7 @@ def report(
     gap: options.Gap = options.DEFAULT_GAP,
     fps: options.Fps = None,
     zones: options.ZonesFile = None,
+    rotate: options.Rotate = None,
     device: options.Device = "auto",
 ) -> None:
     """Write one HTML file for whoever signs the rules off."""
@@ -45,7 +46,7 @@ def report(
     earlier = _previous_version(previous, device) if previous else None
     properties = options.properties_file(model, loaded, properties)
     claims = symbolic.load_properties(properties) if properties else []
-    moments = read_data(loaded, data, label=label, fps=fps, zones=zones)
+    moments = read_data(loaded, data, label=label, fps=fps, zones=zones, rotate=options.rotations(rotate))
     scored = moments_to_score(loaded, moments, held_out=held_out)
     page, status = render_report(
         loaded,

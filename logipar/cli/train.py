@@ -78,6 +78,7 @@ def train(
         ),
     ] = None,
     zones: options.ZonesFile = None,
+    rotate: options.Rotate = None,
     about: Annotated[
         list[str] | None,
         Option(metavar="FACT=REGION", help="With --from, where a new fact shows: person, room, or top-left and so on."),
@@ -93,7 +94,7 @@ def train(
     from logipar.cli.summary import SIZES_PLOT, SIZES_TABLE, training_summary
     from logipar.data.tables.moments import read_moments
     from logipar.model.observation import trained_fps
-    from logipar.model.rooms import with_default_zones
+    from logipar.model.rooms import with_default_zones, with_rotations
     from logipar.model.storage import MANIFEST_FILE, MODEL_FILES, PROPERTIES_FILE, write_model
     from logipar.perception.readers import reads_zones
     from logipar.symbolic.queries.properties import save_properties
@@ -143,6 +144,7 @@ def train(
         reads_zones=base is not None and reads_zones(base.model.sources),
         fps=trained_fps(base.model) if base and fps is None else fps,
     )
+    moments = with_rotations(moments, options.rotations(rotate))
     if not is_first_process():
         log.setLevel(logging.ERROR)
     log.info("%s\n", roles_table(moments))

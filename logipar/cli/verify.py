@@ -36,6 +36,7 @@ def verify(
         Path | None, Option(metavar="DIR", help="Write each refutation here, as a moments table for predict.")
     ] = None,
     zones: options.ZonesFile = None,
+    rotate: options.Rotate = None,
     device: options.Device = "auto",
 ) -> None:
     """Check that the engines agree and that the properties hold."""
@@ -44,7 +45,7 @@ def verify(
     from logipar.evaluation.verification import verify as verify_rules
     from logipar.model.observation import observe, read_data
 
-    options.require_data_for_zones(data, zones)
+    options.require_data_for_footage(data, zones, rotate)
     loaded = Model.load(model, device=device)
     properties = options.properties_file(model, loaded, properties)
     if confidence is not None and properties is None:
@@ -58,7 +59,7 @@ def verify(
         require_writable(counterexamples / "any.csv")
     values = None
     if data:
-        values = observe(loaded, read_data(loaded, data, zones=zones)).values
+        values = observe(loaded, read_data(loaded, data, zones=zones, rotate=options.rotations(rotate))).values
     verification = verify_rules(
         loaded.rules,
         values=values,

@@ -59,11 +59,19 @@ def _check(path: Path, address: str | None, device: str) -> None:
     from logipar.ward.check import check_ward
 
     checked = check_ward(path, address=address, device=device)
+    for reading in checked.readings:
+        print(printable(reading))
+    for doubt in checked.doubts:
+        log.warning("%s: %s", path, doubt)
     if checked.problems:
         lines = [f"{path}: {problem}" for problem in checked.problems]
         raise InputError("\n".join([*lines, f"{counted(len(lines), 'problem')}."]))
     rooms = counted(checked.rooms, "room")
-    print(f"No problem in {rooms}, with {counted(checked.cameras, 'camera')} and {counted(checked.sensors, 'sensor')}.")
+    tried = f"{rooms}, with {counted(checked.cameras, 'camera')} and {counted(checked.sensors, 'sensor')}"
+    if checked.doubts:
+        print(f"Checked {tried}. Look into the {counted(len(checked.doubts), 'warning')} above before you rely on it.")
+    else:
+        print(f"No problem in {tried}.")
 
 
 def _print_json(event: dict[str, Any]) -> None:

@@ -17,6 +17,7 @@ def watch(
     ],
     model: Annotated[Path, Option("--model", metavar="MODEL", help="A model's folder, or starter.")] = Path(STARTER),
     zones: options.ZonesFile = None,
+    rotate: options.Rotate = None,
     out: Annotated[
         Path | None, Option(metavar="FILE.mp4", help="Write the video with figures, facts, state and rule drawn on.")
     ] = None,
@@ -44,7 +45,16 @@ def watch(
     cells = options.named_values("--set", columns or [])
     loaded = Model.load(model, device=device)
     room_zones = given_zones(loaded, tuple(videos_by_view(loaded, named)), zones)
-    outcome = watch_videos(loaded, named, zones=room_zones, fps=fps, columns=cells, out=out, figures_only=figures_only)
+    outcome = watch_videos(
+        loaded,
+        named,
+        zones=room_zones,
+        rotate=options.rotations(rotate),
+        fps=fps,
+        columns=cells,
+        out=out,
+        figures_only=figures_only,
+    )
     if as_json:
         output.print_json(outcome)
     else:

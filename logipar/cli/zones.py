@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from logipar.cli import options
-from logipar.errors import InputError
+from logipar.errors import InputError, at
 from logipar.files import STARTER, require_writable, write_bytes, write_text
 from logipar.progress import log
 from logipar.text import counted
@@ -20,15 +20,20 @@ def zones(
     video: Annotated[str, Argument(metavar="VIDEO", help="A video or an image. NAME=PATH names its view.")],
     out: Annotated[Path, Option(metavar="FILE", help="The zones file. One that exists is only drawn again.")],
     model: Annotated[Path, Option("--model", metavar="MODEL", help="The model that looks for beds.")] = Path(STARTER),
+    rotate: options.Rotate = None,
     device: options.Device = "auto",
 ) -> None:
     """Propose a room's zones, and draw them on a frame."""
     from logipar.cli.zones_picture import zones_picture
+    from logipar.data.video.orientation import rotations_by_view
     from logipar.perception.zone_proposal import sample_frames
     from logipar.perception.zones import load_zones
 
     view, path = options.split_video_name(video)
-    frames = sample_frames(path)
+    name = view or options.default_view_name(path)
+    with at("--rotate"):
+        rotations = rotations_by_view(options.rotations(rotate), [name])
+    frames = sample_frames(path, rotations.get(name, 0))
     picture_path = _picture_path(out, path)
     require_writable(picture_path)
     if out.exists():

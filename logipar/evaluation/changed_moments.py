@@ -50,14 +50,16 @@ class ChangedAlarm(NamedTuple):
     new: bool
 
 
-def compare(old: Model, new: Model, data: Path, zones: Path | None = None) -> Comparison:
+def compare(
+    old: Model, new: Model, data: Path, zones: Path | None = None, rotate: Mapping[str, int] | None = None
+) -> Comparison:
     """Run both models on a table, for `changed_states` and `changed_alarms`. This is what reads the footage.
 
     A bare rules file beside a model with fact sources is run on the facts of those sources.
     """
     trained = new if new.manifest.reading else old
     with_all_sources = replace(trained, sources=[*old.sources, *new.sources])  # either model may read zones
-    moments = read_data(with_all_sources, data, zones=zones)
+    moments = read_data(with_all_sources, data, zones=zones, rotate=rotate)
     old_facts = observe(old, moments).supplied if old.sources else None
     new_facts = observe(new, moments).supplied if new.sources else None
     return Comparison(

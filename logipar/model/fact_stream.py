@@ -4,7 +4,6 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from logipar.errors import InputError, at, suggest
 from logipar.ruleset import RuleSet
 from logipar.ruleset.combined import combined_values, literal_truth
 from logipar.ruleset.timeline import Window
@@ -31,26 +30,3 @@ class FactStream:
                 value = self._windows[fact.name].step(seconds, float(literal_truth(rules, fact.inputs[0], values)))
             values[rules.fact_index[fact.name]] = value
         return values
-
-
-def checked_columns(given: Mapping[str, str], rules: RuleSet) -> dict[str, str]:
-    """The cells of `--set`, under the rules' own spelling of each column."""
-    columns = {_column_named(name, rules): cell for name, cell in given.items()}
-    needed = rules.needed_facts
-    for column, facts in rules.columns.items():
-        is_needed = any(fact.name in needed for fact in facts)
-        if is_needed and column not in columns:
-            raise InputError(f"The rules read {column}. Add --set {column}=VALUE; with no value it is an empty cell.")
-    with at("--set"):
-        rules.record_facts(columns)  # it refuses a cell that its facts cannot read
-    return columns
-
-
-def _column_named(name: str, rules: RuleSet) -> str:
-    """The rules' column of exactly this name, or else one that differs only in case."""
-    if name in rules.columns:
-        return name
-    by_folded_name = {column.casefold(): column for column in rules.columns}
-    if name.casefold() not in by_folded_name:
-        raise InputError(f"--set {name}: no fact reads that column. {suggest(name, rules.columns)}")
-    return by_folded_name[name.casefold()]

@@ -1,5 +1,6 @@
 """The public face of a model."""
 
+from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -37,13 +38,15 @@ class Model(ModelParts):
         zones: str | PathLike[str] | None = None,
         time_limit: float = TIME_LIMIT,
         timezone: str | None = None,
+        rotate: Mapping[str, int] | None = None,
     ) -> "pd.DataFrame":
         """A row for each moment of a moments table, with the columns that `logipar predict` writes.
 
         `zones` is a zones file, for the rows that name none in a `zones` column. `time_limit` is for the possible
         states of all moments together. A moment past it gets every state, and is marked in an `undecided` column.
         `timezone`, such as "Europe/Berlin", is for clock times with no offset; the default is that of training.
+        `rotate` turns the pictures of the views that it names, by 90, 180 or 270 degrees clockwise.
         """
         zones_file = None if zones is None else Path(zones)
-        moments = read_data(self, data, fps=fps, zones=zones_file, timezone=timezone)
+        moments = read_data(self, data, fps=fps, zones=zones_file, rotate=rotate, timezone=timezone)
         return prediction_table(self, moments, time_limit)

@@ -1,6 +1,6 @@
 """From a user's table to the value of each of a model's facts at each moment."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,7 +11,7 @@ from logipar.data.features.unexpected_cells import warn_of_unexpected_cells
 from logipar.data.tables.moments import DEFAULT_FPS, Moments, read_moments
 from logipar.errors import InputError, suggest
 from logipar.model.parts import ModelParts
-from logipar.model.rooms import rooms_by_moment, views_to_read, with_default_zones
+from logipar.model.rooms import rooms_by_moment, views_to_read, with_default_zones, with_rotations
 from logipar.perception.readers import facts_of, read_footage, reads_zones
 from logipar.perception.source import Marks, Room
 from logipar.progress import log
@@ -53,6 +53,7 @@ def read_data(
     label: str | None = None,
     fps: float | None = None,
     zones: Path | None = None,
+    rotate: Mapping[str, int] | None = None,
     timezone: str | None = None,
 ) -> Moments:
     """A file or a DataFrame, read as the training table was. `zones` is the file for rows that name none."""
@@ -70,6 +71,8 @@ def read_data(
     warn_of_unexpected_cells(model.rules, moments, reading.stored() if reading else {})
     if model.sources and not _reads_footage(model, moments):
         log.warning("%s has no view: column, so its fact: columns stand in for the cameras.", moments.table.name)
+    if rotate:
+        moments = with_rotations(moments, rotate)
     return moments if zones is None else with_default_zones(model, moments, zones)
 
 

@@ -1,5 +1,6 @@
 """Which views a model reads from a table, and which zones go with each moment."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from logipar.data.tables.moments import Moments
 from logipar.data.tables.timelines import timelines
+from logipar.data.video.orientation import rotations_by_view
 from logipar.errors import InputError, at
 from logipar.files import protect
 from logipar.model.parts import ModelParts
@@ -53,6 +55,11 @@ def with_default_zones(model: ModelParts, moments: Moments, file: Path) -> Momen
     if not names_none.any():
         log.warning("Every row of %s names its own zones, so %s is not used.", moments.table.name, file)
     return replace(moments, zones=np.where(names_none, str(file), moments.zones))
+
+
+def with_rotations(moments: Moments, given: Mapping[str, int]) -> Moments:
+    with at(moments.table.name):
+        return replace(moments, rotations=rotations_by_view(given, moments.views))
 
 
 def rooms_by_moment(model: ModelParts, moments: Moments, views: tuple[str, ...]) -> list[Room]:

@@ -24,12 +24,9 @@ class Figure(TypedDict):
 class Figures(Sequence[Figure]):
     """A skeleton costs as much as a decision, so it is found only when a figure is read, and only for the subject."""
 
-    def __init__(
-        self, marks: Mapping[str, Sequence[Mark]], frames: Mapping[str, Frame], *, with_skeletons: bool
-    ) -> None:
+    def __init__(self, marks: Mapping[str, Sequence[Mark]], frames: Mapping[str, Frame]) -> None:
         """Both mappings are by view."""
         self._marked = [(view, frame, mark) for view, frame in frames.items() for mark in marks[view]]
-        self._with_skeletons = with_skeletons
         self._figures: list[Figure] | None = None
 
     def __len__(self) -> int:
@@ -47,7 +44,7 @@ class Figures(Sequence[Figure]):
             label=mark.label,
             is_subject=mark.is_subject,
             box=[round(share, _DECIMALS) for share in mark.box],
-            lines=_lines(mark, frame) if self._with_skeletons and mark.is_subject else [],
+            lines=_lines(mark, frame) if mark.is_subject else [],
         )
 
 

@@ -7,14 +7,12 @@ from typing import NamedTuple
 from PIL import Image
 
 from logipar.data.video.frame import Frame, Frames
-from logipar.errors import InputError
 from logipar.model import Model
 from logipar.monitor.camera_health import CameraHealth
 from logipar.monitor.cameras.camera import Shot
 from logipar.monitor.figures import Figure, Figures
 from logipar.perception.readers import JointReader, facts_of, look_backs_of
 from logipar.perception.source import Room, SkeletonFinder
-from logipar.progress import log
 
 # A picture that comes back differs from before the fault. For this many look-backs, the earlier frame is withheld.
 _SETTLING_LOOK_BACKS = 2
@@ -29,9 +27,7 @@ class LiveFacts(NamedTuple):
 
 
 class LiveReader:
-    def __init__(self, model: Model, room: Room, frozen_after: float, *, with_skeletons: bool = False) -> None:
-        """`with_skeletons` is what `load_skeleton_weights` returned, if it was called."""
-        self._with_skeletons = with_skeletons
+    def __init__(self, model: Model, room: Room, frozen_after: float) -> None:
         self._views = room.views
         self._facts = facts_of(model.sources)
         self._look_backs = look_backs_of(model.sources)
@@ -54,7 +50,7 @@ class LiveReader:
         }
         marks = dict(zip(self._views, readings.marks[0], strict=True))
         frames = {view: frame for view, frame in zip(self._views, now, strict=True) if frame}
-        return LiveFacts(facts, shares, faults, Figures(marks, frames, with_skeletons=self._with_skeletons))
+        return LiveFacts(facts, shares, faults, Figures(marks, frames))
 
     def _faults(self, seconds: float, shots: Mapping[str, Shot]) -> dict[str, str]:
         faults = {}
@@ -81,16 +77,11 @@ def _has_stalled(shot: Shot, look_back: float) -> bool:
     return shot.arrival is not None and shot.frame is shot.earlier.get(look_back)
 
 
-def load_skeleton_weights(model: Model) -> bool:
-    """Whether figures can have skeletons. No fact depends on them, so a room is watched without."""
-    try:
-        for source in model.sources:
-            if isinstance(source, SkeletonFinder):
-                source.load_skeleton_weights()
-    except InputError as error:
-        log.warning("People will be drawn as boxes. %s", error)
-        return False
-    return True
+def load_skeleton_weights(model: Model) -> None:
+    """Now, so that no alarm has to wait for them."""
+    for source in model.sources:
+        if isinstance(source, SkeletonFinder):
+            source.load_skeleton_weights()
 
 
 def warm_up(model: Model, room: Room) -> None:

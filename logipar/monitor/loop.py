@@ -46,13 +46,21 @@ def watch(
     plan = check_plan(plan, model)
     room = room_of(plan, model)
     warm_up(model, room)
-    with_skeletons = plan.room is not None and load_skeleton_weights(model)  # only a named room's alarms have figures
-    reader = LiveReader(model, room, plan.frozen_after, with_skeletons=with_skeletons)
+    if plan.room is not None:  # only a named room's alarms have figures
+        load_skeleton_weights(model)
+    reader = LiveReader(model, room, plan.frozen_after)
     with ExitStack() as stack:
         cameras = {}
         for view, source in plan.sources.items():
             certificate = plan.certificates.get(view)
-            camera = open_camera(view, source, look_backs_of(model.sources), certificate=certificate, room=plan.room)
+            camera = open_camera(
+                view,
+                source,
+                look_backs_of(model.sources),
+                certificate=certificate,
+                rotation=plan.rotations.get(view, 0),
+                room=plan.room,
+            )
             cameras[view] = stack.enter_context(closing(camera))
         audit_log = stack.enter_context(closing(AuditLog(plan.log, model.rules.fingerprint)))
         recorder = new_recorder(model, plan, room, cameras, audit_log, announce)
@@ -86,9 +94,11 @@ def new_recorder(
     kinds = dict.fromkeys(room.views, "not given")
     for view, camera in cameras.items():
         kinds[view] = camera.kind
-    details = {"fps": plan.fps, "perception": perception_hash(model)}
+    details: dict[str, object] = {"fps": plan.fps, "perception": perception_hash(model)}
     if room.zones:
         details["zones"] = zones_hash(room.zones)
+    if plan.rotations:
+        details["rotate"] = dict(plan.rotations)
     return Recorder(
         model.rules,
         audit_log,

@@ -37,14 +37,19 @@ def _heading(room: str | None, label: str) -> str:
 
 
 def _reason(rules: RuleSet, state: str, trace: Trace) -> str:
-    """The conditions of the rule that does most for the state."""
+    """The conditions of the rule that does most for the state. A pager is not private, so no column is named."""
     firing = [step for step in trace.steps if step.share > 0 and step.strength >= _LEAST_FIRING_STRENGTH]
     if trace.state != state or not firing:
         return ""
     leading = max(firing, key=lambda step: step.share)
     rule = next(rule for rule in rules.rules if rule.name == leading.rule)
     doubt = " Some of this is unknown." if any(literal.unknown for literal in leading.literals) else ""
-    return f"Why: {describe_body(rules, tuple(rule.when))}.{doubt}"
+    public = tuple(literal for literal in rule.when if not _reads_a_column(rules, literal.fact))
+    return f"Why: {describe_body(rules, public)}.{doubt}" if public else ""
+
+
+def _reads_a_column(rules: RuleSet, fact: str) -> bool:
+    return any(rules.fact(name).column is not None for name in rules.with_inputs([fact], through_windows=True))
 
 
 def _one_line(text: str) -> str:

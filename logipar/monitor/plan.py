@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from logipar.data.video.orientation import rotations_by_view
 from logipar.errors import InputError, at, suggest
 from logipar.limits import require_within
 from logipar.model import Model
-from logipar.model.fact_stream import checked_columns
+from logipar.model.given_cells import checked_columns
 from logipar.model.observation import require_source_for_each_fact
 from logipar.model.rooms import given_zones
 from logipar.perception.source import Room
@@ -22,6 +23,7 @@ class Plan:
     log: Path
     columns: Mapping[str, str] = field(default_factory=dict)  # the patient's cells, by column
     zones: Path | None = None  # the room's zones file
+    rotations: Mapping[str, int] = field(default_factory=dict)  # by view, in degrees clockwise
     fps: float  # moments a second
     realtime: bool = False  # whether files are played at their own speed
     frozen_after: float = 5.0  # seconds with no new picture until a camera counts as frozen; 0 is never
@@ -35,10 +37,12 @@ def check_plan(plan: Plan, model: Model) -> Plan:
     sources = _check_sources(plan.sources, model)
     if not any(state.alarm for state in model.rules.states):
         log.warning("No state is an alarm, so none will be raised. Give one `alarm = true` in rules.toml.")
-    columns = checked_columns(plan.columns, model.rules)
+    columns = checked_columns(plan.columns, model)
     if not 0 < plan.fps <= _MAX_FPS:
         raise InputError(f"--fps is {plan.fps}. Give a number above 0, up to {_MAX_FPS}.")
-    return replace(plan, sources=sources, columns=columns)
+    with at("--rotate"):
+        rotations = rotations_by_view(plan.rotations, sources)
+    return replace(plan, sources=sources, columns=columns, rotations=rotations)
 
 
 def room_of(plan: Plan, model: Model) -> Room:

@@ -9,6 +9,7 @@ from logipar.data.file_kinds import is_image
 from logipar.data.video.decoding import first_sound_frame, frames_at, video_seconds
 from logipar.data.video.frame import Frame
 from logipar.data.video.images import read_image
+from logipar.data.video.orientation import rotated
 from logipar.errors import InputError
 from logipar.perception.source import FactSource, ZoneProposer
 from logipar.perception.zones import FORMAT, Zone, Zones
@@ -25,14 +26,14 @@ format = {FORMAT}
 _EXAMPLE_BED = Zone("bed", ((0.2, 0.5), (0.7, 0.5), (0.7, 0.8), (0.2, 0.8)))
 
 
-def sample_frames(path: Path) -> list[Frame]:
+def sample_frames(path: Path, rotation: int = 0) -> list[Frame]:
     """A few frames spread evenly over a video, or the one frame of a still image."""
     try:
         if is_image(path):
-            return [Frame(read_image(path))]
+            return [Frame(rotated(read_image(path), rotation))]
         seconds_apart = video_seconds(path) / _FRAME_COUNT
-        frames = frames_at(path, [number * seconds_apart for number in range(_FRAME_COUNT)])
-        return [frame for frame in frames if frame] or [first_sound_frame(path)]
+        frames = frames_at(path, [number * seconds_apart for number in range(_FRAME_COUNT)], rotation)
+        return [frame for frame in frames if frame] or [first_sound_frame(path, rotation)]
     except InputError as error:
         raise InputError(f"{path} {error}") from None
 

@@ -41,4 +41,4 @@ def run_text(moments: Moments, request: Request) -> str:
     """All that decides a run's result, but for the pictures themselves."""
     cells = {name: column.tolist() for name, column in moments.table.cells.items()}
     without_cache = replace(request, cameras=replace(request.cameras, cache_gb=0))
-    return repr((cells, moments.roles, moments.fps, moments.kinds, moments.timezone, without_cache))
+    return repr((cells, moments.roles, moments.fps, moments.kinds, moments.timezone, moments.rotations, without_cache))

@@ -3,7 +3,7 @@
 import json
 import time
 import uuid
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import closing
 from functools import partial
 
@@ -20,7 +20,7 @@ from logipar.ward.sensors import RoomSensors
 
 _SETTING = "`mqtt`"
 _CHANNEL = "mqtt"
-_LISTEN_SECONDS = 2.0
+LISTEN_SECONDS = 2.0
 # By the last level of its topic: each request's name, which is also that of the ward's method, and its form.
 _REQUESTS: dict[str, tuple[str, type[Request]]] = {
     "ack": ("acknowledge", Acknowledgement),
@@ -65,12 +65,12 @@ class WardBroker:
     def _new_publisher(self, room: str, ward_address: Address, home_assistant: bool) -> Publisher:
         address = ward_address.of_room(room)
         request_topics = {f"{address.topic}/{level}": level for level in _REQUESTS}
-        sensor_topics = self._sensors[room].topics if room in self._sensors else ()
         return Publisher(
             address,
             address.client_id(),
             partial(self._receive, room, request_topics),
-            topics=[*sensor_topics, *request_topics],
+            topics=[*self._sensors[room].topics, *request_topics],
+            on_disconnect=self._sensors[room].disconnect,
             retained=discovery_messages(room, address) if home_assistant else None,
         )
 
@@ -93,25 +93,27 @@ class WardBroker:
             getattr(self._ward, name)(room, by=_CHANNEL, **request.model_dump())
 
 
-def check_broker(url: str, topics: Collection[str], *, rooms: Iterable[str] = ()) -> list[str]:
-    """The problems in connecting, in reading each sensor's topic, and in sending an event `check` for each room."""
+def check_broker(
+    url: str, topics: Collection[str], receive: Callable[[Message], None], *, rooms: Iterable[str] = ()
+) -> list[str]:
+    """The problems in connecting, in reading each sensor's topic, and in sending an event `check` for each room.
+
+    `receive` is called with each message that comes on those topics meanwhile.
+    """
     try:
         address = parse_address(url, _SETTING)
     except InputError as error:
         return [str(error)]
-    unheard = set(topics)
     client_id = address.client_id(uuid.uuid4().hex)  # a room's own id would disconnect a ward that is running
     try:
-        with closing(connect(address, client_id, lambda message: unheard.discard(message.topic), None)) as connection:
+        with closing(connect(address, client_id, receive, None)) as connection:
             problems = _subscription_problems(connection, topics)
             problems += _publishing_problems(connection, address, rooms)
-            deadline = time.monotonic() + _LISTEN_SECONDS
-            while unheard and time.monotonic() < deadline:
+            deadline = time.monotonic() + LISTEN_SECONDS
+            while topics and time.monotonic() < deadline:
                 connection.poll()
     except BrokerError as error:
         return [f"The broker at {address} cannot be used ({error})."]
-    for topic in sorted(unheard):  # a sensor may report seldom, so its silence is no problem
-        log.warning("Nothing came on %s in %g s. Check that its sensor reports.", topic, _LISTEN_SECONDS)
     return problems
 
 

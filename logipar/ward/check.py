@@ -1,38 +1,96 @@
 """Trying all that a ward file names, for `ward --check`. It leaves the logs and a ward that is running as they are."""
 
 import os
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
+from logipar.errors import InputError
 from logipar.monitor.cameras.opening import check_camera
+from logipar.monitor.mqtt.connection import Message
+from logipar.ruleset.words import cell_text
 from logipar.ward.board import check_board
-from logipar.ward.broker import check_broker
+from logipar.ward.broker import LISTEN_SECONDS, check_broker
 from logipar.ward.file import BoardSettings, WardFile, read_ward
-from logipar.ward.planning import by_view, plan_ward
+from logipar.ward.open_files import allow_open_files
+from logipar.ward.planning import RoomPlan, by_view, plan_ward
+from logipar.ward.sensors import Heard, RoomSensors
 
 _CAMERAS_AT_ONCE = 32
 
 
-class Checked(NamedTuple):
-    problems: list[str]
+@dataclass
+class Checked:
     rooms: int
     cameras: int
     sensors: int
+    problems: list[str]
+    doubts: list[str] = field(default_factory=list)  # what may keep a room from alarming, though nothing need be wrong
+    readings: list[str] = field(default_factory=list)  # what each sensor's messages gave
 
 
 def check_ward(path: Path, *, address: str | None = None, device: str = "auto") -> Checked:
     file, problems = read_ward(path)
-    problems += plan_ward(file, device=device).problems
-    problems += _camera_problems(file)
-    problems += _log_problems(file)
-    sensors = [sensor for room in file.rooms.values() for sensor in room.sensors.values()]
-    if file.mqtt:
-        problems += check_broker(file.mqtt, [sensor.topic for sensor in sensors], rooms=file.rooms)
-    if address is not None or file.board != BoardSettings():
-        problems += check_board(file.board, address)
     camera_count = sum(len(room.cameras) for room in file.rooms.values())
-    return Checked(problems, len(file.rooms), camera_count, len(sensors))
+    sensor_count = sum(len(room.sensors) for room in file.rooms.values())
+    planned = plan_ward(file, device=device)
+    checked = Checked(len(file.rooms), camera_count, sensor_count, problems + planned.problems, planned.doubts)
+    try:
+        allow_open_files(file)
+    except InputError as error:
+        checked.problems.append(str(error))
+    checked.problems += _camera_problems(file)
+    checked.problems += _log_problems(file)
+    if file.mqtt:
+        _check_sensors(checked, file.mqtt, list(file.rooms), planned.rooms)
+    if address is not None or file.board != BoardSettings():
+        checked.problems += check_board(file.board, address)
+    return checked
+
+
+def _check_sensors(checked: Checked, url: str, rooms: Sequence[str], plans: Sequence[RoomPlan]) -> None:
+    messages: list[Message] = []
+    topics = [topic for plan in plans for topic in plan.sensors.topics]
+    broker_problems = check_broker(url, topics, messages.append, rooms=rooms)
+    checked.problems += broker_problems
+    if broker_problems and not messages:
+        return
+    heard_topics = {message.topic for message in messages}
+    for plan in plans:
+        heard = [each for message in messages for each in plan.sensors.hear(*message)]
+        for name, entry in plan.sensors.entries.items():
+            place = f"rooms.{plan.name}.sensors.{name}"
+            _report_sensor(checked, place, plan.sensors, [each for each in heard if each.sensor == name])
+            for topic in [entry.topic, *entry.availability]:
+                if topic not in heard_topics:  # a sensor may report seldom
+                    checked.doubts.append(
+                        f"{place}: nothing came on {topic} in {LISTEN_SECONDS:g} s. Check that its device reports."
+                    )
+
+
+def _report_sensor(checked: Checked, place: str, sensors: RoomSensors, heard: Sequence[Heard]) -> None:
+    """Messages that are passed over count only if no other came."""
+    taken = [each for each in heard if not each.is_passed_over]
+    for each in dict.fromkeys(taken or heard):
+        if each.problem:
+            checked.problems.append(f"{place}: a message on {each.topic} came, but {_sentence(each.problem)}")
+        elif each.value is None:
+            checked.doubts.append(f"{place}: a message on {each.topic} says that there is no reading.")
+        else:
+            checked.readings.append(f"{place}: a message on {each.topic} gave {_value_text(each, sensors)}.")
+    if not taken and any(each.value is not None for each in heard):
+        checked.doubts.append(f"{place}: only a retained message came, which is no reading without `retained = true`.")
+
+
+def _sentence(words: str) -> str:
+    return words if words.endswith("?") else f"{words}."
+
+
+def _value_text(heard: Heard, sensors: RoomSensors) -> str:
+    if heard.sensor in sensors.facts and heard.value in (0, 1):
+        return cell_text(bool(heard.value))
+    return cell_text(heard.value)
 
 
 def _camera_problems(file: WardFile) -> list[str]:

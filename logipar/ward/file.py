@@ -6,16 +6,16 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, PrivateAttr, ValidationError, ValidationInfo
+from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, ValidationError, ValidationInfo
 
-from logipar.errors import InputError, at, suggest
+from logipar.errors import InputError, at
 from logipar.files import STARTER, STARTER_FOLDER, read_text
 from logipar.limits import WARD_FILE_BYTES, require_within
-from logipar.schema import Schema
+from logipar.schema import Schema, describe
 from logipar.toml_text import parse_toml_text, require_format
-from logipar.ward.sensors import SensorEntry
+from logipar.ward.sensor_entry import SensorEntry
 
-FORMAT = 1
+FORMAT = 2
 
 # A room's name is also a folder's, and a level of an MQTT topic.
 _ROOM_NAME = re.compile(r"\w[\w .-]{0,62}(?<![ .])")
@@ -48,10 +48,10 @@ def _folder(info: ValidationInfo) -> Path:
     return info.context["folder"] if info.context else Path()
 
 
-def _cell(value: object) -> str:
+def _one_value(value: object) -> object:
     if isinstance(value, dict | list):
         raise ValueError("Input should be a number, true, false or text")
-    return str(value).lower() if isinstance(value, bool) else str(value).strip()
+    return value
 
 
 def _whole_number_as_text(value: object) -> object:
@@ -70,7 +70,7 @@ _ModelPath = Annotated[_Path, AfterValidator(_model_beside_file)]
 _Camera = Annotated[
     str, Field(min_length=1), BeforeValidator(_whole_number_as_text), AfterValidator(_camera_beside_file)
 ]
-_Cell = Annotated[str, BeforeValidator(_cell)]
+_Cell = Annotated[Any, BeforeValidator(_one_value)]
 _Fps = Annotated[float, Field(gt=0, le=_MOST_FPS)]
 _Seconds = Annotated[float, Field(gt=0)]
 
@@ -99,6 +99,7 @@ class _SharedKeys(Schema):
 class RoomEntry(_SharedKeys):
     cameras: dict[str, _Camera] = {}
     certificates: dict[str, FilePath] = {}  # by view, for a camera that signs its own
+    rotate: dict[str, int] = {}  # by view, in degrees clockwise
     zones: FilePath | None = None
     columns: Annotated[dict[str, _Cell], Field(alias="set")] = {}
     sensors: dict[str, SensorEntry] = {}
@@ -148,7 +149,7 @@ def read_ward(path: Path) -> tuple[WardFile, list[str]]:
         return WardFile.model_validate(document, context=context), problems
     except ValidationError as error:
         for details in error.errors():
-            problems.append(_describe(details))
+            problems.append(describe(details, WardFile, show_value=False))
             _remove(document, details)
     return WardFile.model_validate(document, context=context), problems
 
@@ -184,24 +185,3 @@ def _room_problems(rooms: object) -> list[str]:
         if earlier != name:
             problems.append(f"the rooms {earlier!r} and {name!r} differ only in case. Rename one.")
     return problems
-
-
-def _describe(error: Mapping[str, Any]) -> str:
-    place = ".".join(map(str, error["loc"]))
-    if error["type"] == "extra_forbidden":
-        *table, key = error["loc"]
-        return f"{place}: there is no such key. {suggest(key, _keys_of(table))}"
-    if error["type"] == "missing":
-        return f"{place} is missing. Add it."
-    if error["type"] in ("dict_type", "model_type"):
-        return f'{place}: this should be a table, as in {{ name = "value" }}. Mend it.'
-    if error["type"] == "path_type":
-        return f"{place}: this should be a path in quotes. Mend it."
-    return f"{place}: {error['msg'].removeprefix('Value error, ').replace('Input', 'this', 1)}. Mend it."
-
-
-def _keys_of(table: list[str]) -> list[str]:
-    """The keys that the table at this place may have."""
-    schemas: dict[int, type[BaseModel]] = {0: WardFile, 1: BoardSettings, 2: RoomEntry, 4: SensorEntry}
-    fields = schemas[len(table)].model_fields
-    return [field.alias or name for name, field in fields.items()]

@@ -1,5 +1,6 @@
 """From a ward file to a running ward, with its broker and its board."""
 
+import os
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack, closing
@@ -8,10 +9,12 @@ from typing import NamedTuple
 
 from logipar.errors import InputError, at
 from logipar.monitor.log.chain import Event, Record
+from logipar.monitor.log.rotation import FolderInUseError, lock_folder
 from logipar.progress import log
 from logipar.text import counted
 from logipar.ward.broker import WardBroker
 from logipar.ward.file import WardFile, load_ward
+from logipar.ward.open_files import allow_open_files
 from logipar.ward.planning import RoomPlan, plan_ward
 from logipar.ward.service import Ward
 
@@ -25,7 +28,11 @@ class LoadedWard(NamedTuple):
 def load(path: Path, *, device: str = "auto") -> LoadedWard:
     """Read the file, its models and their weights."""
     file = load_ward(path)
-    plans, problems = plan_ward(file, device=device)
+    with at(path):
+        allow_open_files(file)
+    plans, problems, doubts = plan_ward(file, device=device)
+    for doubt in doubts:
+        log.warning("%s: %s", path, doubt)
     if problems:
         raise InputError("\n".join(f"{path}: {problem}" for problem in problems))
     return LoadedWard(path, file, plans)
@@ -46,6 +53,8 @@ def run(
     path, file, plans = loaded
     with ExitStack() as stack:
         with at(path):
+            if file.mqtt:
+                _require_no_other_ward(plans)
             ward = stack.enter_context(closing(Ward(plans, realtime=realtime, pictures=file.board.pictures)))
             broker = None
             if file.mqtt:
@@ -75,3 +84,14 @@ def run(
     losses = ward.losses()
     if losses:
         raise InputError("\n".join(losses))
+
+
+def _require_no_other_ward(plans: list[RoomPlan]) -> None:
+    """Before any connection is made, because a broker gives a room's place to whoever comes last."""
+    for plan in plans:
+        try:
+            os.close(lock_folder(plan.plan.log))
+        except FolderInUseError as error:
+            raise InputError(f"{plan.name} is being watched already. {error}") from None
+        except InputError:  # the room reports it, and tries again
+            continue

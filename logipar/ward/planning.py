@@ -7,9 +7,11 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from logipar.data.video.orientation import rotations_by_view
 from logipar.errors import InputError, suggest
 from logipar.limits import require_within
 from logipar.model import Model
+from logipar.model.given_cells import can_never_alarm, column_named, missing_columns, require_cell
 from logipar.model.observation import watching_fps
 from logipar.model.rooms import given_zones
 from logipar.model.storage import perception_hash
@@ -34,12 +36,12 @@ class RoomPlan:
     sensors: RoomSensors
     loop: bool
     keep_days: int | None
-    with_skeletons: bool
 
 
 class WardPlan(NamedTuple):
     rooms: list[RoomPlan]  # those without a problem
     problems: list[str]
+    doubts: list[str]  # what may keep a room from alarming, though nothing need be wrong
 
 
 def plan_ward(ward: WardFile, *, device: str = "auto") -> WardPlan:
@@ -47,13 +49,15 @@ def plan_ward(ward: WardFile, *, device: str = "auto") -> WardPlan:
     models = _Models(device)
     rooms = []
     problems = []
+    doubts = []
     for name in ward.rooms:
         planner = _RoomPlanner(ward, name)
         room = planner.plan(models)
         if room:
             rooms.append(room)
         problems += [f"rooms.{name}: {problem}" for problem in planner.problems]
-    return WardPlan(rooms, problems)
+        doubts += [f"rooms.{name}: {doubt}" for doubt in planner.doubts]
+    return WardPlan(rooms, problems, doubts)
 
 
 class _Models:
@@ -63,29 +67,27 @@ class _Models:
         self._device = device
         self._by_path: dict[Path, Model] = {}
         self._sources_by_hash: dict[str, list[FactSource]] = {}
-        self._has_skeletons: dict[Model, bool] = {}
+        self._warmed_up: set[Model] = set()
 
     def load(self, path: Path) -> Model:
         key = path.resolve()
         if key not in self._by_path:
             model = Model.load(path, device=self._device)
             model.sources = self._sources_by_hash.setdefault(perception_hash(model), list(model.sources))
-            if not any(state.alarm for state in model.rules.states):
-                log.warning("No state of %s is an alarm, so none will be raised. Give one `alarm = true`.", path)
             self._by_path[key] = model
         return self._by_path[key]
 
-    def load_weights(self, model: Model, room: Room) -> bool:
-        """Return whether its figures have skeletons."""
-        if model not in self._has_skeletons:
+    def load_weights(self, model: Model, room: Room) -> None:
+        if model not in self._warmed_up:
             warm_up(model, room)
-            self._has_skeletons[model] = load_skeleton_weights(model)
-        return self._has_skeletons[model]
+            load_skeleton_weights(model)
+            self._warmed_up.add(model)
 
 
 class _RoomPlanner:
     def __init__(self, ward: WardFile, name: str) -> None:
         self.problems: list[str] = []
+        self.doubts: list[str] = []
         self._ward = ward
         self._name = name
         self._entry = ward.room(name)
@@ -107,7 +109,8 @@ class _RoomPlanner:
         plan = Plan(
             sources=sources,
             log=self._ward.logs / self._name,
-            columns=self._columns(model.rules, sensors),
+            columns=self._columns(model, sensors),
+            rotations=self._rotations(sources),
             zones=self._ward.zones_file(self._name),
             fps=entry.fps or watching_fps(model),
             frozen_after=entry.frozen_after,
@@ -116,12 +119,14 @@ class _RoomPlanner:
             escalate_after=entry.escalate_after,
         )
         room = self._room(model, sources)
-        with_skeletons = False
         if model.sources and room.views:
             with self._collecting("model"):
-                with_skeletons = models.load_weights(model, room)
+                models.load_weights(model, room)
         if self.problems:
             return None
+        self._check_alarms(
+            model.rules, {name: cell for name, cell in plan.columns.items() if name not in sensors.columns}
+        )
         return RoomPlan(
             name=self._name,
             model=model,
@@ -130,7 +135,6 @@ class _RoomPlanner:
             sensors=sensors,
             loop=entry.loop,
             keep_days=self._ward.keep_days,
-            with_skeletons=with_skeletons,
         )
 
     @contextmanager
@@ -193,25 +197,33 @@ class _RoomPlanner:
             if fact.supplied and fact.name in model.rules.needed_facts and fact.name not in given:
                 self.problems.append(f"the rules use {fact.name}, which no camera or sensor gives. Add one.")
 
-    def _columns(self, rules: RuleSet, sensors: RoomSensors) -> dict[str, str]:
+    def _check_alarms(self, rules: RuleSet, cells: Mapping[str, str]) -> None:
+        if not any(state.alarm for state in rules.states):
+            self.doubts.append("it CAN NEVER ALARM. No state of its model is an alarm: give one `alarm = true`.")
+        elif can_never_alarm(rules, cells):
+            cause = f"With what `set` gives for {', '.join(cells)}" if cells else "Under its rules"
+            self.doubts.append(f"it CAN NEVER ALARM. {cause}, no alarm state ever wins. Check that this is meant.")
+
+    def _rotations(self, sources: Mapping[str, str]) -> dict[str, int]:
+        with self._collecting("rotate"):
+            return rotations_by_view(self._entry.rotate, sources)
+        return {}
+
+    def _columns(self, model: Model, sensors: RoomSensors) -> dict[str, str]:
         """The cell of every column that is given, by the rules' own spelling. A sensor's column starts empty."""
-        spellings = {column.casefold(): column for column in rules.columns}
+        rules = model.rules
         columns = dict.fromkeys(sensors.columns, "")
-        for name, cell in self._without_unread("set", self._entry.columns, rules.columns).items():
-            column = name if name in rules.columns else spellings.get(name.casefold())
-            if column is None:
-                self.problems.append(f"set.{name}: no fact reads that column. {suggest(name, rules.columns)}")
-            elif column in columns:
-                self.problems.append(f"set.{name}: a sensor, or another key, gives that column too. Keep one.")
-            else:
-                columns[column] = cell
-        missing = []
-        for column, facts in rules.columns.items():
-            if column not in columns and any(fact.name in rules.needed_facts for fact in facts):
-                missing.append(column)
-                self.problems.append(f"the rules read the column {column}. Give it in `set`, or by a sensor.")
-        with self._collecting("set"):
-            rules.record_facts(dict.fromkeys(missing, "") | columns)
+        for name, value in self._without_unread("set", self._entry.columns, rules.columns).items():
+            with self._collecting(f"set.{name}"):
+                column = column_named(name, rules)
+                if column in columns:
+                    raise InputError("a sensor, or another key, gives that column too. Keep one.")
+                columns[column] = str(value).lower() if isinstance(value, bool) else str(value).strip()
+                if isinstance(value, float) and any(fact.code is not None for fact in rules.columns[column]):
+                    raise InputError("the rules read it as a code, and a number loses its zeros. Put it in quotes.")
+                require_cell(model, column, columns[column])
+        for column in missing_columns(rules, columns):
+            self.problems.append(f"the rules read the column {column}. Give it in `set`, or by a sensor.")
         return columns
 
 

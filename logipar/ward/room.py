@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 
-from logipar.errors import InputError
+from logipar.errors import InputError, describe_error
 from logipar.monitor.alarms import Recorder, StatusPace
 from logipar.monitor.deadlines import clock_text
 from logipar.monitor.live_facts import LiveFacts
@@ -19,7 +19,7 @@ from logipar.ward.control import RoomStatus
 from logipar.ward.metrics import Metrics
 from logipar.ward.planning import RoomPlan
 from logipar.ward.rates import LOWEST_FPS, FairRates, RateMeter
-from logipar.ward.room_cameras import RoomCameras, describe_error
+from logipar.ward.room_cameras import RoomCameras
 
 _RETRY_SECONDS = 5.0
 _REQUEST_WAIT_SECONDS = 5.0

@@ -2,12 +2,11 @@
 
 import io
 import math
-import traceback
 from contextlib import ExitStack, closing
-from pathlib import Path
 
-from logipar.errors import InputError
+from logipar.errors import describe_error
 from logipar.monitor.cameras.camera import Camera, Shot
+from logipar.monitor.cameras.faults import FAILED
 from logipar.monitor.cameras.file import DAMAGED
 from logipar.monitor.cameras.opening import open_camera
 from logipar.monitor.live_facts import LiveFacts, LiveReader
@@ -15,8 +14,6 @@ from logipar.monitor.moment_times import frame_delay, have_ended
 from logipar.perception.readers import look_backs_of
 from logipar.perception.zones import Zones
 from logipar.ward.planning import RoomPlan
-
-FAILED = "failed"  # the fault of every view while the room's frames cannot be read
 
 _SECONDS_FAILURE_SHOWN = 5.0  # so that one that comes and goes is announced once
 _PICTURE_SIDE = 960
@@ -38,7 +35,15 @@ class RoomCameras:
             for view, source in plan.plan.sources.items():
                 certificate = plan.plan.certificates.get(view)
                 look_backs = look_backs_of(plan.model.sources)
-                camera = open_camera(view, source, look_backs, certificate=certificate, loop=plan.loop, room=plan.name)
+                camera = open_camera(
+                    view,
+                    source,
+                    look_backs,
+                    certificate=certificate,
+                    rotation=plan.plan.rotations.get(view, 0),
+                    loop=plan.loop,
+                    room=plan.name,
+                )
                 self.cameras[view] = stack.enter_context(closing(camera))
             self._closing = stack.pop_all()
 
@@ -86,14 +91,6 @@ class RoomCameras:
         room = self.room
         if self._reader is None or room != self._reader_room:
             plan = self._plan
-            self._reader = LiveReader(plan.model, room, plan.plan.frozen_after, with_skeletons=plan.with_skeletons)
+            self._reader = LiveReader(plan.model, room, plan.plan.frozen_after)
             self._reader_room = room
         return self._reader
-
-
-def describe_error(error: Exception) -> str:
-    """A library's own message may hold an address with its password, so only its kind and place are given."""
-    if isinstance(error, InputError):
-        return str(error)
-    last_call = traceback.extract_tb(error.__traceback__)[-1]
-    return f"{type(error).__name__} in {Path(last_call.filename).name}, line {last_call.lineno}."

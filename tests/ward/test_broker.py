@@ -1,10 +1,15 @@
 """Real wards, whose rooms have only sensors, on a real broker."""
 
 import getpass
+import json
+import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
+import tempfile
+from pathlib import Path
 
 import jinja2
 import pytest
@@ -24,12 +29,13 @@ RESTING = {"edge_sit": "OFF", "rail_down": False, "caregiver": 0}
 LEAVING = RESTING | {"edge_sit": "ON"}
 
 
-def ward_process(folder, broker, rooms, *settings, **options):
+def ward_process(folder, broker, rooms, *settings, sensor_keys="", **options):
     lines = ["format = 1", f'model = "{RULES}"', f'mqtt = "mqtt://127.0.0.1:{broker.port}/ward3"', *settings]
     for room in rooms:
         lines.append(f"[rooms.{room}.sensors]")
         lines += [
-            f'{fact} = {{ topic = "ward3/{room}/sensors/mat", key = "{fact}", stale_after = 600 }}' for fact in FACTS
+            f'{fact} = {{ topic = "ward3/{room}/sensors/mat", key = "{fact}", stale_after = 600{sensor_keys} }}'
+            for fact in FACTS
         ]
     file = folder / f"{rooms[0]}.toml"
     file.write_text("\n".join(lines))
@@ -156,12 +162,11 @@ def test_the_broker_of_deploy_lets_each_user_do_only_its_own_job(tmp_path, monke
     url = f"mqtt://127.0.0.1:{port}/ward3"
 
     with Process(program("mosquitto"), "-c", tmp_path / "mosquitto.conf", port=port) as broker:
-        assert "check LOGIPAR_MQTT_USERNAME" in check_broker(url, [])[0]
+        assert "check LOGIPAR_MQTT_USERNAME" in check_broker(url, [], print)[0]
         monkeypatch.setenv("LOGIPAR_MQTT_USERNAME", "sensor")
-        assert "refuses ward3/bed1/events (Not authorized)" in check_broker(url, [], rooms=["bed1"])[0]
+        assert "refuses ward3/bed1/events (Not authorized)" in check_broker(url, [], print, rooms=["bed1"])[0]
         monkeypatch.setenv("LOGIPAR_MQTT_USERNAME", "ward")
-        assert check_broker(url, ["ward3/bed1/sensors/mat"], rooms=["bed1"]) == []
-        assert "Nothing came on ward3/bed1/sensors/mat" in caplog.text
+        assert check_broker(url, ["ward3/bed1/sensors/mat"], print, rooms=["bed1"]) == []
 
         with (
             Station(broker, login=("station", "s3cret")) as station,
@@ -179,3 +184,75 @@ def test_the_broker_of_deploy_lets_each_user_do_only_its_own_job(tmp_path, monke
             assert ward.process.wait() == 0
     written = [tmp_path / "output", *(tmp_path / "logs/bed1").glob("*.jsonl")]
     assert "s3cret" not in "".join(path.read_text() for path in written) + str(station.payloads) + caplog.text
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="a broker changes its user only if root starts it")
+def test_the_manuals_steps_leave_passwords_that_the_images_broker_can_read(monkeypatch):
+    """As the image does from 2.1 on: each command runs as root, after only the data is given to the broker's user."""
+    port = free_port()
+    with tempfile.TemporaryDirectory() as top:
+        folder = Path(top)
+        folder.chmod(0o755)
+        (folder / "data").mkdir()
+        shutil.copytree(ROOT / "deploy/mosquitto", folder / "config")
+        settings = folder / "config/mosquitto.conf"
+        text = settings.read_text().replace("/mosquitto/", f"{top}/").replace("1883", f"{port} 127.0.0.1")
+        settings.write_text(f"user nobody\n{text}")
+        for step in re.findall(r"run --rm broker mosquitto_passwd (.*)", (ROOT / "docs/deploying.md").read_text()):
+            subprocess.run(
+                ["mosquitto_passwd", "-b", *step.replace("/mosquitto/", f"{top}/").split(), "s3cret"], check=True
+            )
+            subprocess.run(["chown", "-R", "nobody", folder / "data"], check=True)
+        monkeypatch.setenv("LOGIPAR_MQTT_USERNAME", "ward")
+        monkeypatch.setenv("LOGIPAR_MQTT_PASSWORD", "s3cret")
+        with Process(program("mosquitto"), "-c", settings, port=port):
+            assert check_broker(f"mqtt://127.0.0.1:{port}/ward3", [], print, rooms=["bed1"]) == []
+
+
+def test_a_second_start_is_refused_and_leaves_the_first_on_the_broker(tmp_path, run):
+    with mosquitto(tmp_path) as broker, Station(broker) as station, ward_process(tmp_path, broker, ["bed1"]):
+        station.first("ward3/bed1/status", online=True)
+        second = run("ward", "bed1.toml")
+        assert second.status == 2 and "bed1 is being watched already" in second.err
+        raise_alarm(station, "bed1")
+        assert all(status["online"] for status in station.heard("ward3/bed1/status"))
+        assert not station.heard("ward3/bed1/events", event="room_failed")
+
+
+def test_sensors_are_blind_while_the_broker_is_away_and_then_read_what_it_retained(tmp_path):
+    def printed(kind):
+        lines = (tmp_path / "output").read_text().split("\n")[:-1]
+        return [event for event in map(json.loads, lines) if event["event"] == kind]
+
+    with (
+        mosquitto(tmp_path) as broker,
+        (tmp_path / "output").open("w") as output,
+        ward_process(tmp_path, broker, ["bed1"], sensor_keys=", retained = true", stdout=output) as ward,
+    ):
+        with Station(broker) as station:
+            station.publish("ward3/bed1/sensors/mat", RESTING, retain=True)
+            station.first("ward3/bed1/status", stale=[], tracked_state="resting")
+        broker.kill()
+        wait_until(lambda: printed("status")[-1]["stale"] == list(FACTS))
+        ward.process.send_signal(signal.SIGSTOP)
+        broker.start()
+        with Station(broker) as station:
+            station.publish("ward3/bed1/sensors/mat", LEAVING, retain=True)
+            station.first("ward3/bed1/sensors/mat", edge_sit="ON")
+        ward.process.send_signal(signal.SIGCONT)
+        wait_until(lambda: printed("alarm"))
+
+
+def test_the_check_says_what_each_message_gave(tmp_path, run):
+    with mosquitto(tmp_path) as broker, Station(broker) as station:
+        ward_process(tmp_path, broker, ["bed1", "bed2", "bed3"], sensor_keys=", retained = true")
+        station.publish("ward3/bed1/sensors/mat", LEAVING, retain=True)
+        station.publish("ward3/bed2/sensors/mat", {"edge_sit": "open", "rail_dwon": 1, "caregiver": 0}, retain=True)
+        station.first("ward3/bed2/sensors/mat")
+        status, out, errors = run("ward", "bed1.toml", "--check")
+    assert status == 2 and "2 problems" in errors
+    assert "rooms.bed1.sensors.edge_sit: a message on ward3/bed1/sensors/mat gave true." in out
+    assert "rooms.bed1.sensors.caregiver: a message on ward3/bed1/sensors/mat gave false." in out
+    assert "bed2.sensors.edge_sit: a message on ward3/bed2/sensors/mat came, but its word is neither on nor" in errors
+    assert "it has no key 'rail_down'. Did you mean 'rail_dwon'?" in errors
+    assert "rooms.bed3.sensors.edge_sit: nothing came on ward3/bed3/sensors/mat" in errors

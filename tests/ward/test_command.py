@@ -139,7 +139,7 @@ def test_check_lists_every_problem_at_once(run, folder):
     """)
     result = run("ward", "ward.toml", "--check")
     wanted = [
-        "rooms.a.zone: there is no such key",
+        "[rooms.a]: the format has no key 'zone'",
         "rooms.d.fps",
         "rooms.a: cameras.dor: the model has no such view",
         "rooms.a: set.Aged: no fact reads",

@@ -23,7 +23,7 @@ def test_a_file_of_format_1_keeps_its_meaning():
     assert (bed7.model, bed7.escalate_after, bed7.frozen_after, bed7.fps) == (STARTER_FOLDER, 120, 20, None)
     assert bed7.cameras == {"door": "env:BED7_CAMERA", "window": "rtsps://camera.invalid/1"}
     assert bed7.certificates == {"window": FOLDER / "window.pem"}
-    assert (bed8.model, bed8.escalate_after, bed8.fps, bed8.columns) == (FOLDER / "bed_exit.toml", 60, 2, {"Age": "83"})
+    assert (bed8.model, bed8.escalate_after, bed8.fps, bed8.columns) == (FOLDER / "bed_exit.toml", 60, 2, {"Age": 83})
     assert (bed8.sensors["rail_down"].topic, bed8.sensors["rail_down"].stale_after) == ("ward3/bed8/rail", 30)
     assert lounge.cameras == {"corner": str(FOLDER / "lounge.mp4")} and lounge.loop and not bed7.loop
     assert [ward.zones_file("bed7"), ward.zones_file("lounge")] == [FOLDER / "bed7.toml", FOLDER / "lounge.zones.toml"]
@@ -36,28 +36,28 @@ def test_the_manuals_example_loads(tmp_path):
 def test_a_file_from_windows_with_a_webcams_number_is_read(tmp_path):
     text = "\ufeffformat = 1\r\n[rooms.'Süd-2']\r\ncameras = { door = 0 }\r\nset = { Sedated = true }\r\n"
     room = loaded(tmp_path, text).room("Süd-2")
-    assert room.cameras == {"door": "0"} and room.columns == {"Sedated": "true"}
+    assert room.cameras == {"door": "0"} and room.columns == {"Sedated": True}
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
         (ROOM, "no format line"),
-        ("format = 2\n" + ROOM, "format 2 is newer"),
+        ("format = 3\n" + ROOM, "format 3 is newer"),
         ("format = 1\nrooms = [", "not valid TOML"),
         ("format = 1", "there is no room"),
-        ("format = 1\n[[rooms]]\nname = 'bed7'", "rooms: this should be a table"),
-        ("format = 1\nrooms = { bed7 = 1 }", "rooms.bed7: this should be a table"),
+        ("format = 1\n[[rooms]]\nname = 'bed7'", "`rooms` cannot be used. Write a table"),
+        ("format = 1\nrooms = { bed7 = 1 }", "`rooms.bed7` cannot be used. Write a table"),
         ("format = 1\n[rooms.'../bed7']", "cannot name a room's folder"),
         ("format = 1\n[rooms.bed7]\n[rooms.Bed7]", "differ only in case"),
-        ("format = 1\nlog = 'x'\n" + ROOM, "log: there is no such key. Did you mean 'logs'?"),
-        ("format = 1\nlogs = 3\n" + ROOM, "logs: this should be a path"),
-        ('format = 1\nlogs = "a\\u0000"\n' + ROOM, "logs: it holds a NUL"),
-        ("format = 1\nmodel = ''\n" + ROOM, "model: it is empty"),
-        ("format = 1\nkeep_days = 0\n" + ROOM, "keep_days: this should be greater than or equal to 1"),
-        ("format = 1\n[board]\npictures = 'no'\n" + ROOM, "board.pictures: this should be a valid boolean"),
-        ("format = 1\n" + ROOM + "fps = nan", "rooms.bed7.fps: this should be a finite number"),
-        ("format = 1\n" + ROOM + "sensors.mat = { topic = 'a' }", "sensors.mat.stale_after is missing"),
+        ("format = 1\nlog = 'x'\n" + ROOM, "no key 'log' here. Did you mean 'logs'?"),
+        ("format = 1\nlogs = 3\n" + ROOM, "`logs` cannot be used. Write a path"),
+        ('format = 1\nlogs = "a\\u0000"\n' + ROOM, "`logs`: it holds a NUL"),
+        ("format = 1\nmodel = ''\n" + ROOM, "`model`: it is empty"),
+        ("format = 1\nkeep_days = 0\n" + ROOM, "`keep_days` cannot be used. It should be greater"),
+        ("format = 1\n[board]\npictures = 'no'\n" + ROOM, "`board.pictures` cannot be used. Write true"),
+        ("format = 1\n" + ROOM + "fps = nan", "`rooms.bed7.fps` cannot be used. It should be a finite"),
+        ("format = 1\n" + ROOM + "sensors.mat = { topic = 'a' }", "sensors.mat.stale_after` is missing"),
         ("format = 1\n" + ROOM + "sensors.mat = { topic = 'a', stale = 1 }", "Did you mean 'stale_after'?"),
     ],
 )

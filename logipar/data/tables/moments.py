@@ -59,6 +59,7 @@ class Moments:
     kinds: dict[str, str] = field(default_factory=dict)  # that the user declared, by column
     timezone: str | None = None  # of clock times that have no offset
     cell_rows: dict[str, np.ndarray] = field(default_factory=dict)  # by column, where segments were merged
+    rotations: dict[str, int] = field(default_factory=dict)  # by view, in degrees clockwise
     # Not an argument, so that a copy with other rows starts with none.
     _parsed_columns: dict[str, Column] = field(default_factory=dict, init=False, repr=False)
 

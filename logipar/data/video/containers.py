@@ -11,6 +11,16 @@ from logipar.files import protect
 
 _TEXT_CODECS = ("ansi", "bintext", "xbin", "idf")  # FFmpeg would play a text file as a film of a terminal
 _MOST_FAILED_READS = 100  # in a row
+_FIRST_PYAV_WITH_ANY_METADATA = 19
+
+
+def open_container(source: Any, **settings: Any) -> Any:
+    """PyAV's container, for reading. Metadata that is not UTF-8 is no fault."""
+    import av
+
+    if int(av.__version__.partition(".")[0]) < _FIRST_PYAV_WITH_ANY_METADATA:  # the last for Python 3.11 is 18
+        settings["metadata_errors"] = "replace"
+    return av.open(source, mode="r", **settings)
 
 
 @contextmanager
@@ -21,10 +31,7 @@ def open_video(path: Path) -> Iterator[Any]:
     protect(path)
     try:
         # An open file and no protocols: FFmpeg would take some names, and some contents, for addresses to fetch.
-        with (
-            path.open("rb") as file,
-            av.open(file, mode="r", options={"protocol_whitelist": "none"}, metadata_errors="replace") as container,
-        ):
+        with path.open("rb") as file, open_container(file, options={"protocol_whitelist": "none"}) as container:
             if not container.streams.video or container.streams.video[0].codec_context is None:
                 raise InputError("holds no video. Check the path and the file.")
             stream = container.streams.video[0]

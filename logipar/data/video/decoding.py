@@ -9,7 +9,7 @@ from PIL import Image
 from logipar.data.video.clocks import Length, clock_of
 from logipar.data.video.containers import open_video
 from logipar.data.video.frame import Frame
-from logipar.data.video.orientation import upright
+from logipar.data.video.orientation import rotated, upright
 from logipar.data.video.playback import Picture, Playback, play
 from logipar.errors import InputError
 from logipar.progress import log
@@ -20,12 +20,12 @@ _SEEK_SECONDS = 10.0  # over a longer gap, seeking is quicker than decoding
 _SECONDS_DECIMALS = 3
 
 
-def frames_at(path: Path, times: Iterable[float]) -> Iterator[Frame | None]:
+def frames_at(path: Path, times: Iterable[float], rotation: int = 0) -> Iterator[Frame | None]:
     """The frame on show at each of the ascending `times`, counted from the first frame: never a later one.
 
-    It is None where the video is damaged.
+    It is None where the video is damaged. `rotation` is in degrees, clockwise.
     """
-    converter = _Converter()
+    converter = _Converter(rotation)
     with play(path) as playback:
         for picture in _pictures_at(playback, times):
             yield None if picture.decoded is None else converter.frame(picture.decoded)
@@ -39,11 +39,11 @@ def read_video(path: Path, times: Iterable[float]) -> Iterator[Frame]:
         yield frame
 
 
-def first_sound_frame(path: Path) -> Frame:
+def first_sound_frame(path: Path, rotation: int = 0) -> Frame:
     with play(path) as playback:
         for picture in iter(playback.next_picture, None):
             if picture.decoded is not None:
-                return _Converter().frame(picture.decoded)
+                return _Converter(rotation).frame(picture.decoded)
     raise InputError("is damaged from start to end. Copy it again.")
 
 
@@ -71,16 +71,17 @@ def earlier_time(seconds: float, look_back: float) -> float:
 class _Converter:
     """PyAV's frames as upright Frames. It is costly to set up, so one serves a whole video, in one thread."""
 
-    def __init__(self) -> None:
+    def __init__(self, rotation: int) -> None:
         import av
 
+        self._rotation = rotation
         self._reformatter = av.video.reformatter.VideoReformatter()
         self._last: tuple[Any, Frame] | None = None
 
     def frame(self, decoded: Any) -> Frame:
         if self._last is None or self._last[0] is not decoded:
             image = Image.fromarray(self._reformatter.reformat(decoded, format="rgb24").to_ndarray())
-            self._last = (decoded, Frame(upright(image, decoded)))
+            self._last = (decoded, Frame(rotated(upright(image, decoded), self._rotation)))
         return self._last[1]
 
 

@@ -16,6 +16,7 @@ from logipar.data.video.decoding_plan import NO_FRAME, NO_TIME, Clip, DecodingPl
 from logipar.data.video.frame import Frame, Frames
 from logipar.data.video.images import read_image
 from logipar.data.video.offsets import split_offset
+from logipar.data.video.orientation import rotated
 from logipar.errors import InputError
 from logipar.progress import track
 from logipar.workers import WORKERS, chain_ahead
@@ -120,7 +121,8 @@ class _ViewDecoder:
         self._paths = moments.views[view]
         self._numbers = plan.numbers
         self._uses_left = np.bincount(plan.numbers[plan.numbers != NO_FRAME], minlength=plan.frame_count)
-        self._chunks = chain_ahead((_decoded_chunks(moments, clip) for clip in plan.clips), workers)
+        rotation = moments.rotations.get(view, 0)
+        self._chunks = chain_ahead((_decoded_chunks(moments, clip, rotation) for clip in plan.clips), workers)
         self._upcoming = chain.from_iterable(self._chunks)
         self._decoded_count = 0
         self._kept: dict[int, Frame | None] = {}
@@ -160,12 +162,12 @@ class _ViewDecoder:
         return None
 
 
-def _decoded_chunks(moments: Moments, clip: Clip) -> Iterator[list[Frame | _Failure | None]]:
+def _decoded_chunks(moments: Moments, clip: Clip, rotation: int) -> Iterator[list[Frame | _Failure | None]]:
     """The clip's frames, a few at a time. From the first that cannot be read, each is that failure."""
     chunk: list[Frame | _Failure | None] = []
     done = 0
     try:
-        for frame in _read_clip(clip):
+        for frame in _read_clip(clip, rotation):
             chunk.append(frame)
             done += 1
             if frame and len(chunk) * frame.pixel_count >= _MOST_PIXELS_AHEAD:
@@ -177,13 +179,13 @@ def _decoded_chunks(moments: Moments, clip: Clip) -> Iterator[list[Frame | _Fail
     yield chunk
 
 
-def _read_clip(clip: Clip) -> Iterator[Frame | None]:
+def _read_clip(clip: Clip, rotation: int) -> Iterator[Frame | None]:
     path, offset = split_offset(clip.path)
     if not path.is_file():
         raise InputError("does not exist. Paths are relative to the table.")
     if is_image(path):
-        yield Frame(read_image(path))
+        yield Frame(rotated(read_image(path), rotation))
     elif clip.times[0] == NO_TIME:
         raise InputError("is a video, and the row has no time. Give `time`, or `start` and `end`.")
     else:
-        yield from frames_at(path, [offset + time for time in clip.times])
+        yield from frames_at(path, [offset + time for time in clip.times], rotation)

@@ -3,7 +3,7 @@
 import heapq
 import math
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, repeat, tee
 from pathlib import Path
 from typing import NamedTuple
@@ -42,14 +42,15 @@ class _Need(NamedTuple):
 
 
 class Footage:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, rotation: int = 0) -> None:
         """Refuses a file that is no whole video."""
         self.path = path
+        self.rotation = rotation
         with at(path):
             if path.exists() and not path.is_file():
                 raise InputError("is not a file. Name a video file.")
             self.seconds, self.frame_rate = _seconds_and_rate(path)
-            self.size = first_sound_frame(path).image.size
+            self.size = first_sound_frame(path, rotation).image.size
         self.damaged_moments = 0  # among the samples so far
 
     def frames(self, rate: float) -> Iterator[Frame | None]:
@@ -82,7 +83,12 @@ class Footage:
 
     def _frames_at(self, times: Iterator[float]) -> Iterator[Frame | None]:
         with at(self.path):
-            yield from frames_at(self.path, times)
+            yield from frames_at(self.path, times, self.rotation)
+
+
+def open_views(videos: Mapping[str, Path | None], rotations: Mapping[str, int]) -> list[Footage | None]:
+    """Both mappings are by view."""
+    return [Footage(path, rotations.get(view, 0)) if path else None for view, path in videos.items()]
 
 
 def moments_of(

@@ -1,9 +1,10 @@
 """Which of a model's views each of the user's videos stands for."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from logipar.errors import InputError, suggest
+from logipar.data.video.orientation import rotations_by_view
+from logipar.errors import InputError, at, suggest
 from logipar.limits import require_within
 from logipar.model import Model
 from logipar.model.observation import require_source_for_each_fact
@@ -30,3 +31,12 @@ def videos_by_view(model: Model, videos: Mapping[str, Path]) -> dict[str, Path |
             raise InputError(f"The model has no view called {name!r}. Write the video as NAME={path}. {mend}")
         by_view[name.casefold()] = path
     return by_view
+
+
+def rotations_of(model: Model, names: Collection[str], given: Mapping[str, int]) -> dict[str, int]:
+    """By the model's views. `names` are those that the user's videos have."""
+    with at("--rotate"):
+        if len(model.views) != 1:
+            return rotations_by_view(given, names)
+        by_either_name = rotations_by_view(given, [*names, *model.views])
+        return dict(zip(model.views, by_either_name.values(), strict=False))

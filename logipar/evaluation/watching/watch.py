@@ -10,12 +10,13 @@ from logipar.data.video.decoding import warn_of_damage
 from logipar.data.video.encoding import require_video_target
 from logipar.errors import InputError
 from logipar.evaluation.status import StatusTracker
-from logipar.evaluation.watching.footage import Footage, moments_of, sample_count
+from logipar.evaluation.watching.footage import moments_of, open_views, sample_count
 from logipar.evaluation.watching.outcome import Outcome, OutcomeBuilder
 from logipar.evaluation.watching.recording import new_recording
-from logipar.evaluation.watching.views import videos_by_view
+from logipar.evaluation.watching.views import rotations_of, videos_by_view
 from logipar.model import Model
-from logipar.model.fact_stream import FactStream, checked_columns
+from logipar.model.fact_stream import FactStream
+from logipar.model.given_cells import checked_columns
 from logipar.model.observation import watching_fps
 from logipar.perception.readers import JointReader, facts_of, look_backs_of
 from logipar.perception.source import Readings, Room
@@ -30,6 +31,7 @@ def watch_videos(
     videos: Mapping[str, Path],
     *,
     zones: Zones = (),
+    rotate: Mapping[str, int] | None = None,
     fps: float | None = None,
     columns: Mapping[str, str] | None = None,
     out: Path | None = None,
@@ -39,8 +41,8 @@ def watch_videos(
     rules = model.rules
     paths = videos_by_view(model, videos)
     fps = _checked_fps(watching_fps(model) if fps is None else fps)
-    facts = FactStream(rules, rules.record_facts(checked_columns(columns or {}, rules)))
-    views = [Footage(path) if path else None for path in paths.values()]
+    facts = FactStream(rules, rules.record_facts(checked_columns(columns or {}, model)))
+    views = open_views(paths, rotations_of(model, videos, rotate or {}))
     if out:
         require_video_target(out)
     _warn_of_blind_spots(model, paths)

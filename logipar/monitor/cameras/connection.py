@@ -1,5 +1,6 @@
 """One connection to a live camera, read in a thread of its own."""
 
+import errno
 import logging
 import threading
 import time
@@ -7,6 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from logipar.data.video.containers import open_container
 from logipar.monitor.cameras import faults
 from logipar.monitor.cameras.budget import Budget
 from logipar.monitor.cameras.certificates import TlsCheck
@@ -16,7 +18,8 @@ from logipar.monitor.cameras.lag import Lag
 
 SILENT_SECONDS = 2.5  # a camera that sends no frame for this long counts as dead
 _OPEN_TIMEOUT_SECONDS = 10.0
-_KEY_FRAME_SECONDS = 10.0  # the longest wait for the first one
+_USUAL_KEY_FRAME_SECONDS = 5.0  # a longer wait for the first one is reported
+_MOST_KEY_FRAME_SECONDS = 300.0  # a new connection would only begin the wait again
 _POLL_SECONDS = 0.01
 _RENEW_LAG_SECONDS = 2.0
 _LATE_LAG_SECONDS = 5.0
@@ -37,11 +40,11 @@ class Input:
 class Connection:
     """Calls `deliver` with each of PyAV's frames. That returns whether it could be used.
 
-    Calls `on_skip` for each packet that the budget does not pay for.
+    Calls `report` for each packet that gives no frame for a known reason, though the connection goes on.
     """
 
     def __init__(
-        self, source: Input, budget: Budget, deliver: Callable[[Any], bool], on_skip: Callable[[], None]
+        self, source: Input, budget: Budget, deliver: Callable[[Any], bool], report: Callable[[Fault], None]
     ) -> None:
         self.fault: Fault | None = None  # why it ended, unless it was stopped
         self.has_delivered = False
@@ -50,7 +53,7 @@ class Connection:
         self._source = source
         self._budget = budget
         self._deliver = deliver
-        self._on_skip = on_skip
+        self._report = report
         self._counted_cpu_seconds = 0.0
         self._stopped = threading.Event()
         self._thread = threading.Thread(target=self._run, name="camera connection", daemon=True)
@@ -74,20 +77,12 @@ class Connection:
             self.lagged_or_ended.set()
 
     def _open(self) -> Any:
-        import av
-
         _silence_ffmpeg()
         options = {"max_pixels": str(MOST_PIXELS), "threads": "1", **self._source.options}
         if self._source.tls:
             options |= self._source.tls.checked_options()
-        return av.open(
-            self._source.url,
-            "r",
-            self._source.format,
-            options,
-            metadata_errors="replace",
-            timeout=(_OPEN_TIMEOUT_SECONDS, SILENT_SECONDS),
-        )
+        timeout = (_OPEN_TIMEOUT_SECONDS, SILENT_SECONDS)
+        return open_container(self._source.url, format=self._source.format, options=options, timeout=timeout)
 
     def _read(self, container: Any) -> None:
         if not container.streams.video or container.streams.video[0].codec_context is None:
@@ -95,7 +90,9 @@ class Connection:
         video = container.streams.video[0]
         decoder = Decoder(video.codec_context, self._budget)
         lag = Lag()
-        deadline = time.monotonic() + (SILENT_SECONDS if decoder.frames_stand_alone else _KEY_FRAME_SECONDS)
+        opened = time.monotonic()
+        deadline = opened + (SILENT_SECONDS if decoder.frames_stand_alone else _USUAL_KEY_FRAME_SECONDS)
+        awaits_key_frame = not decoder.frames_stand_alone
         for packet in _packets(container):
             if self._stopped.is_set():
                 return
@@ -106,14 +103,25 @@ class Connection:
             if now > deadline:  # before decoding, because FFmpeg gives up an old packet as a read times out
                 raise CameraError(_why_no_frames(decoder))
             is_video = packet is not None and packet.stream.index == video.index
+            if is_video and awaits_key_frame and not self.has_delivered:
+                awaits_key_frame = not packet.is_keyframe
+                deadline = now + _USUAL_KEY_FRAME_SECONDS
+                if awaits_key_frame:
+                    self._check_wait_for_key_frame(now - opened)
             for decoded in decoder.decode(packet, now) if is_video else []:
                 if self._source.has_clock:
                     self._check_lag(lag.step(now, decoded.time))
                 self._pass_on(decoded)
                 deadline = now + SILENT_SECONDS
             if decoder.is_skipping:
-                self._on_skip()
+                self._report(faults.FLOODING)
         raise CameraError(faults.UNREADABLE if decoder.has_failed and not self.has_delivered else faults.UNREACHABLE)
+
+    def _check_wait_for_key_frame(self, seconds: float) -> None:
+        if seconds > _MOST_KEY_FRAME_SECONDS:
+            raise CameraError(faults.NO_KEY_FRAME)
+        if seconds > _USUAL_KEY_FRAME_SECONDS:
+            self._report(faults.NO_KEY_FRAME)
 
     def _check_lag(self, seconds: float) -> None:
         if seconds > _LATE_LAG_SECONDS:
@@ -163,7 +171,11 @@ def _fault_of(error: Exception) -> Fault:
         return faults.NO_SUCH_STREAM
     if isinstance(error, av.ExitError):  # PyAV's time limit
         return faults.SILENT
-    return faults.UNREACHABLE
+    if isinstance(error, OSError) and error.errno in (errno.EMFILE, errno.ENFILE):
+        return faults.NO_FREE_FILES
+    if isinstance(error, av.FFmpegError | OSError | UnicodeError):  # the last is for a host name that cannot be one
+        return faults.UNREACHABLE
+    return faults.failed(error)
 
 
 def _silence_ffmpeg() -> None:

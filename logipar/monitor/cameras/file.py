@@ -23,11 +23,11 @@ class FileCamera:
 
     kind = "file"
 
-    def __init__(self, path: Path, look_backs: Sequence[float], *, loop: bool = False) -> None:
+    def __init__(self, path: Path, look_backs: Sequence[float], *, rotation: int = 0, loop: bool = False) -> None:
         self._path = path
         self._damaged_moments = 0
         self._look_backs = look_backs
-        self._converter = LazyConverter()
+        self._converter = LazyConverter(rotation=rotation)
         self._buffer = FrameBuffer(look_backs)
         self._fault_at_end = ENDED
         self._end_seconds = 0.0  # when the last decoded frame stops being shown

@@ -19,7 +19,6 @@ _MOST_CONVERTED_PIXELS = 1920 * 1080
 _FRAMES_IN_A_LOOK_BACK = 8  # at most so many are kept, however fast they come
 _SECONDS_BETWEEN_WARNINGS = 3600
 _RENEWING = "its frames fall behind its clock, so the connection is renewed. Check its clock and the network."
-_SKIPPING = "it sends more than can be decoded, so frames are skipped. Lower its frame rate or its picture size."
 
 
 class LiveCamera:
@@ -28,15 +27,15 @@ class LiveCamera:
     After any fault it connects again.
     """
 
-    def __init__(self, source: Input, look_backs: Sequence[float], warn: Callable[[str], None]) -> None:
+    def __init__(self, source: Input, look_backs: Sequence[float], rotation: int, warn: Callable[[str], None]) -> None:
         self.kind = source.kind
-        self.fault: Fault | None = None  # why the last connection ended
+        self.fault: Fault | None = None  # why it last gave no frames
         self._source = source
         self._look_backs = look_backs
         self._warn = warn
         self._warned_at: dict[str, float] = {}
         self._budget = Budget()
-        self._converter = LazyConverter(_MOST_CONVERTED_PIXELS)
+        self._converter = LazyConverter(_MOST_CONVERTED_PIXELS, rotation=rotation)
         self._lock = threading.Lock()  # guards the buffer, the fault and the connection
         self._buffer = self._new_buffer()
         self._connection: Connection | None = None
@@ -104,7 +103,7 @@ class LiveCamera:
 
     def _connect(self) -> Connection:
         with self._lock:
-            self._connection = Connection(self._source, self._budget, self._keep, lambda: self._warn_rarely(_SKIPPING))
+            self._connection = Connection(self._source, self._budget, self._keep, self._report)
             if self._closed.is_set():
                 self._connection.stop()
             return self._connection
@@ -117,6 +116,10 @@ class LiveCamera:
             now = time.monotonic()
             self._buffer.add(TimedFrame(now, frame), now=now)
         return True
+
+    def _report(self, fault: Fault) -> None:
+        self.fault = fault
+        self._warn_rarely(str(fault))
 
     def _warn_rarely(self, message: str) -> None:
         now = time.monotonic()

@@ -32,6 +32,7 @@ def open_camera(
     look_backs: Sequence[float],
     *,
     certificate: Path | None = None,
+    rotation: int = 0,
     loop: bool = False,
     room: str | None = None,
 ) -> Camera:
@@ -41,13 +42,14 @@ def open_camera(
     `room` is named in its warnings.
     """
     name = f"camera {view}" if room is None else f"{room}: camera {view}"
-    return _open(view, source, look_backs, certificate, loop=loop, warn=partial(log.warning, "%s: %s", name))
+    warn = partial(log.warning, "%s: %s", name)
+    return _open(view, source, look_backs, certificate, rotation=rotation, loop=loop, warn=warn)
 
 
 def check_camera(view: str, source: str, *, certificate: Path | None = None) -> str | None:
     """Wait a few seconds for one frame. Return the problem in words, or None."""
     try:
-        camera = _open(view, source, (), certificate, loop=False, warn=lambda _: None)
+        camera = _open(view, source, (), certificate, rotation=0, loop=False, warn=lambda _: None)
     except InputError as error:
         return str(error)
     with closing(camera):
@@ -65,6 +67,7 @@ def _open(
     look_backs: Sequence[float],
     certificate: Path | None,
     *,
+    rotation: int,
     loop: bool,
     warn: Callable[[str], None],
 ) -> Camera:
@@ -73,15 +76,15 @@ def _open(
         if is_from_environment:
             source = _read_environment(source.removeprefix("env:"))
         if is_address(source):
-            return LiveCamera(_network_input(source, certificate), look_backs, warn)
+            return LiveCamera(_network_input(source, certificate), look_backs, rotation, warn)
         webcam = _WEBCAM_NUMBER.fullmatch(source)
         if webcam:
-            return LiveCamera(_webcam_input(webcam[1]), look_backs, warn)
+            return LiveCamera(_webcam_input(webcam[1]), look_backs, rotation, warn)
         may_hold_secret = is_from_environment or _SIGNS_OF_AN_ADDRESS.search(source)
         if may_hold_secret and not _exists(source):  # an error about a file would repeat it
             raise InputError("this is no rtsp:// or http:// address, video file or webcam's number. Give one of those.")
         with at(source):
-            return FileCamera(Path(source), look_backs, loop=loop)
+            return FileCamera(Path(source), look_backs, rotation=rotation, loop=loop)
 
 
 def _read_environment(variable: str) -> str:

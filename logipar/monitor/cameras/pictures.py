@@ -8,7 +8,7 @@ from typing import Any
 from PIL import Image
 
 from logipar.data.video.frame import Frame, Size
-from logipar.data.video.orientation import upright
+from logipar.data.video.orientation import rotated, upright
 
 # FFmpeg's numbers for colour spaces. It converts few of the others, and those are read as the usual one.
 _YCGCO = 8
@@ -22,9 +22,10 @@ _FATAL_FORMATS = ("yaf32le", "yaf32be")  # FFmpeg ends the process when asked to
 class LazyConverter:
     """One serves a camera, from any thread. A picture of more than `most_pixels` is scaled down to that."""
 
-    def __init__(self, most_pixels: float = math.inf) -> None:
+    def __init__(self, most_pixels: float = math.inf, *, rotation: int = 0) -> None:
         from av.video.reformatter import VideoReformatter
 
+        self.rotation = rotation
         self._most_pixels = most_pixels
         self._lock = threading.Lock()  # guards the reformatters, each of which is costly to set up for another job
         self._to_colour = VideoReformatter()
@@ -79,11 +80,14 @@ class _DecodedPicture:
     is_ycgco: bool
 
     def colour(self) -> Image.Image:
-        return upright(self.converter.colour(self.decoded, is_ycgco=self.is_ycgco), self.decoded)
+        return self._upright(self.converter.colour(self.decoded, is_ycgco=self.is_ycgco))
 
     def grey(self, size: Size) -> Image.Image:
         image = self.converter.grey(self.decoded, size)
-        return upright(image, self.decoded).resize(image.size, Image.Resampling.BILINEAR)
+        return self._upright(image).resize(image.size, Image.Resampling.BILINEAR)
+
+    def _upright(self, image: Image.Image) -> Image.Image:
+        return rotated(upright(image, self.decoded), self.converter.rotation)
 
 
 def _image_of(plane: Any, mode: str) -> Image.Image:

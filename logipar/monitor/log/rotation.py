@@ -23,6 +23,10 @@ _OWNER_ONLY_FOLDER = 0o700
 _DAY_CHARACTERS = len("2026-12-27")
 
 
+class FolderInUseError(InputError):
+    """Another process is writing the room's log."""
+
+
 class Rotation:
     """Holds a room's folder for one writer. It must `follow` each record of the newest file."""
 
@@ -34,7 +38,7 @@ class Rotation:
         self._open_alarms = OpenAlarms()
         self._run: Record | None = None
         self._event_offsets: list[int] = []
-        self._descriptor = _lock_folder(folder)
+        self._descriptor = lock_folder(folder)
         try:
             self.file = self._newest_file()
         except BrokenLogError as error:
@@ -152,7 +156,7 @@ class Rotation:
         return expired
 
 
-def _lock_folder(folder: Path) -> int:
+def lock_folder(folder: Path) -> int:
     try:
         folder.mkdir(_OWNER_ONLY_FOLDER, parents=True, exist_ok=True)
         descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
@@ -162,7 +166,7 @@ def _lock_folder(folder: Path) -> int:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
         os.close(descriptor)
-        raise InputError(f"Another process is writing to {folder}. Stop it, or choose another folder.") from None
+        raise FolderInUseError(f"Another process is writing to {folder}. Stop it, or choose another folder.") from None
     return descriptor
 
 

@@ -26,8 +26,8 @@ _OVERFLOW = "overflow"
 class Publisher:
     """No method but `close` waits. A message counts as delivered only when the broker has accepted it.
 
-    `receive` is called, from the publisher's thread, with each message on `topics`. `retained` has further messages
-    for the broker to keep, by topic.
+    `receive` is called, from the publisher's thread, with each message on `topics`, and `on_disconnect` whenever a
+    connection has ended. `retained` has further messages for the broker to keep, by topic.
     """
 
     def __init__(
@@ -37,12 +37,14 @@ class Publisher:
         receive: Callable[[Message], None],
         *,
         topics: Collection[str] = (),
+        on_disconnect: Callable[[], None] = lambda: None,
         retained: Mapping[str, Record] | None = None,
     ) -> None:
         self._address = address
         self._client_id = client_id
         self._receive = receive
         self._topics = topics
+        self._on_disconnect = on_disconnect
         self._events_topic = f"{address.topic}/events"
         self._status_topic = f"{address.topic}/status"
         self._status: Record | None = None
@@ -115,6 +117,7 @@ class Publisher:
             if not self._outbox.is_waiting(self._status_topic):
                 connection.close()
         finally:
+            self._on_disconnect()
             connection.abandon()
 
     def _begin(self, connection: Connection) -> None:

@@ -7,10 +7,12 @@ from importlib.util import find_spec
 import numpy as np
 
 from logipar.data.video.frame import Frame
+from logipar.errors import InputError
 from logipar.perception.people.detection import Box
 from logipar.perception.people.exposure import equalised
 from logipar.perception.people.pose import BONES, NOSE, SHOULDERS, PoseEstimator, square_region
 from logipar.perception.people.pretrained import POSE_DETECTOR, POSE_LANDMARKS, pretrained_file
+from logipar.progress import log
 
 NO_LINES = np.zeros((0, 2, 2))
 _LONGEST_SIDE = 640
@@ -23,15 +25,12 @@ _estimator_lock = threading.Lock()
 
 
 def load_skeleton_weights() -> None:
-    if _can_run():
-        with _estimator_lock:
-            _estimator()
+    with _estimator_lock:
+        _estimator()
 
 
 def skeleton(box: Box, frame: Frame) -> np.ndarray:
     """(line, end, xy) in shares of the frame. There are none if no pose fits the box."""
-    if not _can_run():
-        return NO_LINES
     image = frame.image.copy()
     image.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
     size = np.array(image.size)
@@ -40,7 +39,8 @@ def skeleton(box: Box, frame: Frame) -> np.ndarray:
     if not _estimator_lock.acquire(timeout=_MOST_WAIT_SECONDS):
         return NO_LINES
     try:
-        pose = _estimator().find(equalised(image), square)
+        estimator = _estimator()
+        pose = estimator.find(equalised(image), square) if estimator else None
     finally:
         _estimator_lock.release()
     if pose is None:
@@ -52,10 +52,14 @@ def skeleton(box: Box, frame: Frame) -> np.ndarray:
     return lines if is_in_box.mean() >= _LEAST_SHARE_IN_BOX else NO_LINES
 
 
-def _can_run() -> bool:
-    return find_spec("ai_edge_litert") is not None  # it has no wheel for the newest Python
-
-
 @cache
-def _estimator() -> PoseEstimator:
-    return PoseEstimator(pretrained_file(POSE_DETECTOR), pretrained_file(POSE_LANDMARKS))
+def _estimator() -> PoseEstimator | None:
+    """None if there can be no skeletons. No fact depends on them, so the watching goes on."""
+    if find_spec("ai_edge_litert") is None:
+        log.info("People are drawn as boxes: skeletons need LiteRT, which has no build for this Python or processor.")
+        return None
+    try:
+        return PoseEstimator(pretrained_file(POSE_DETECTOR), pretrained_file(POSE_LANDMARKS))
+    except (InputError, ImportError) as error:
+        log.warning("People are drawn as boxes, with no skeletons. %s", error)
+        return None

@@ -98,6 +98,14 @@ def test_a_stream_that_cannot_be_converted_is_unreadable(monkeypatch):
         assert "unreadable" in check_camera("bed", f"http://127.0.0.1:{server.port}/video")
 
 
+def test_an_error_of_our_own_never_passes_for_the_cameras(monkeypatch):
+    with mjpeg_camera() as server:
+        monkeypatch.setattr(av, "open", lambda: None)
+        problem = check_camera("bed", f"http://nurse:s3cret@127.0.0.1:{server.port}/video")
+    assert problem.startswith("camera bed: failed") and "TypeError in containers.py" in problem
+    assert "s3cret" not in problem
+
+
 def test_a_webcam_that_has_no_frame_yet_is_asked_again(monkeypatch):
     """On macOS, FFmpeg answers EAGAIN until the next frame is there."""
     opened = []
@@ -167,6 +175,20 @@ def test_rtsps_checks_the_certificate_and_the_password(rtsp, tmp_path, monkeypat
     assert check_camera("bed", address, certificate=make_certificate(tmp_path, "factory", names=None))
     monkeypatch.setattr(TlsCheck, "_name_to_expect", lambda _: "another")
     assert check_camera("bed", address, certificate=rtsp.certificate)
+
+
+@pytest.mark.slow
+def test_a_camera_with_rare_key_frames_is_waited_for_and_told_so(rtsp, tmp_path, caplog):
+    source = ["-f", "lavfi", "-i", "testsrc2=s=160x120:r=10", "-t", "60", "-preset", "ultrafast", "-g", "200"]
+    subprocess.run([program("ffmpeg"), "-loglevel", "error", *source, tmp_path / "rare.mp4"], check=True)
+    with stream(tmp_path / "rare.mp4", rtsp, "rare"), relay(rtsp.port, lambda _, __, *packet: packet) as relayed:
+        time.sleep(2)  # past the first key frame
+        with closing(open_camera("bed", f"rtsp://nurse:{PASSWORD}@127.0.0.1:{relayed.port}/rare", [])) as camera:
+            wait_until(lambda: camera.shot(0).fault == "waiting")
+            connections = relayed.connections
+            wait_until(lambda: camera.shot(0).frame)
+        assert relayed.connections == connections
+    assert "Set its key frame interval" in caplog.text and "check its address" not in caplog.text
 
 
 @pytest.mark.slow
