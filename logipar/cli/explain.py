@@ -32,6 +32,7 @@ def explain(
     time_limit: options.TimeLimit = options.DEFAULT_TIME_LIMIT,
     fps: options.Fps = None,
     zones: options.ZonesFile = None,
+    rotate: options.Rotate = None,
     device: options.Device = "auto",
 ) -> None:
     """Say why a moment has its state, or why an alarm was raised, and what would change it."""
@@ -54,7 +55,14 @@ def explain(
         time_limit=time_limit,
     )
     if alarm is not None or is_log(data):
-        table_options = {"--row": row, "--time": time, "--picture": picture, "--fps": fps, "--zones": zones}
+        table_options = {
+            "--row": row,
+            "--time": time,
+            "--picture": picture,
+            "--fps": fps,
+            "--zones": zones,
+            "--rotate": rotate,
+        }
         for flag, value in table_options.items():
             if value is not None:
                 raise InputError(f"{flag} is for a table. An audit log takes --alarm ID, and holds no pictures.")
@@ -63,7 +71,7 @@ def explain(
         raise InputError("Choose the table's row with --row N, or a log's alarm with --alarm ID.")
     else:
         loaded = Model.load(model, device=device)
-        moments = read_data(loaded, data, fps=fps, zones=zones)
+        moments = read_data(loaded, data, fps=fps, zones=zones, rotate=options.rotations(rotate))
         moment = explanation.find_moment(moments, row, time)
         if picture:
             require_picture_target(picture, loaded)

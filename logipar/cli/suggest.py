@@ -37,6 +37,7 @@ def suggest(
         Path | None, Option(metavar="TABLE", help="The last round's table. Its labels are copied, and not asked again.")
     ] = None,
     zones: options.ZonesFile = None,
+    rotate: options.Rotate = None,
     columns: Annotated[
         list[str] | None, Option("--set", metavar="COLUMN=VALUE", help="A patient's column. Repeatable.")
     ] = None,
@@ -44,8 +45,8 @@ def suggest(
 ) -> None:
     """Pick the moments of videos that are most worth labelling, and write pictures and a table to fill in."""
     from logipar import Model
-    from logipar.evaluation.watching.views import videos_by_view
-    from logipar.model.fact_stream import checked_columns
+    from logipar.evaluation.watching.views import rotations_of, videos_by_view
+    from logipar.model.given_cells import checked_columns
     from logipar.model.rooms import given_zones
     from logipar.perception.source import Room
     from logipar.suggestion.earlier_round import TABLE_FILE, EarlierRound, read_earlier_round
@@ -70,9 +71,9 @@ def suggest(
         zones_file=zones if room.zones else None,
         count=count,
         facts=_facts_to_label(fact or []),
-        cells=checked_columns(options.named_values("--set", columns or []), loaded.rules),
+        cells=checked_columns(options.named_values("--set", columns or []), loaded),
         earlier=earlier,
-        recordings=open_recordings(paths),
+        recordings=open_recordings(paths, rotations_of(loaded, named[0], options.rotations(rotate))),
     )
 
     picked = pick_moments(round_)

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from logipar.evaluation.watching.footage import Footage
+from logipar.evaluation.watching.footage import Footage, open_views
 from logipar.progress import log
 
 _BYTES_HASHED = 2**20  # at each end of a file
@@ -23,9 +23,9 @@ class Recording(NamedTuple):
         return max(footage.seconds for footage in self.views if footage)
 
 
-def open_recordings(videos: Sequence[Mapping[str, Path | None]]) -> list[Recording]:
+def open_recordings(videos: Sequence[Mapping[str, Path | None]], rotations: Mapping[str, int]) -> list[Recording]:
     """Each is given as its video by view. Every file is checked here, before hours are spent on the first."""
-    every_views = [[Footage(path) if path else None for path in by_view.values()] for by_view in videos]
+    every_views = [open_views(by_view, rotations) for by_view in videos]
     firsts = [next(filter(None, views)).path.absolute() for views in every_views]
     shared_folder = os.path.commonpath([path.parent for path in firsts])
     by_digest: dict[str, Recording] = {}

@@ -159,6 +159,7 @@ def _using_problog() -> Iterator[None]:
             except ProbLogError as error:
                 raise InputError(f"ProbLog says: {error}") from None
         except ImportError as error:
-            raise UndecidedError(f"ProbLog cannot run ({error}). Install it: pip install 'problog[sdd]'.") from None
+            mend = "Install it: pip install 'problog[sdd]'. That needs Python 3.14 or earlier."
+            raise UndecidedError(f"ProbLog cannot run ({error}). {mend}") from None
         finally:
             sys.setrecursionlimit(limit)
