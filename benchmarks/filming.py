@@ -58,8 +58,8 @@ def _write_video(path: Path, pictures: Sequence[np.ndarray]) -> None:
     """Each picture lasts a second, and slides by a pixel a frame so that there is movement to decode."""
     with av.open(str(path), "w") as container:
         stream = container.add_stream("libx264", rate=_FRAMES_A_SECOND, options=_ENCODER_OPTIONS)
-        stream.height = _HEIGHT
-        stream.width = _WIDTH
+        stream.codec_context.height = _HEIGHT
+        stream.codec_context.width = _WIDTH
         for picture in pictures:
             resized = np.asarray(Image.fromarray(picture).resize((_WIDTH, _HEIGHT)))
             for shift in range(_FRAMES_A_SECOND):

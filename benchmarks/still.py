@@ -65,7 +65,7 @@ def _last_moments(moments: Moments) -> np.ndarray:
 def _write_held_video(path: Path, picture: np.ndarray, random: np.random.Generator) -> None:
     with av.open(str(path), "w") as container:
         stream = container.add_stream("libx264", rate=_FRAMES_A_SECOND, options={"crf": "18", "preset": "ultrafast"})
-        stream.height, stream.width = _SIZE
+        stream.codec_context.height, stream.codec_context.width = _SIZE
         for number in _needed_frame_numbers():
             noisy = picture + random.normal(0, _NOISE, picture.shape)
             frame = av.VideoFrame.from_ndarray(noisy.clip(0, 255).astype(np.uint8), format="rgb24")

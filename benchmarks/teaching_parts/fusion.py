@@ -114,10 +114,10 @@ def _copy_with_screen(video: Path, copy: Path) -> None:
     with av.open(str(video)) as source, av.open(str(copy), "w") as target:
         filmed = source.streams.video[0]
         stream = target.add_stream("libx264", filmed.average_rate, {"crf": "12", "preset": "ultrafast"})
-        stream.width = filmed.width
-        stream.height = filmed.height
+        stream.codec_context.width = filmed.codec_context.width
+        stream.codec_context.height = filmed.codec_context.height
         for frame in source.decode(filmed):
             pixels = frame.to_ndarray(format="rgb24")
-            pixels[round(_SCREEN_TOP * filmed.height) :] = _SCREEN_COLOUR
+            pixels[round(_SCREEN_TOP * filmed.codec_context.height) :] = _SCREEN_COLOUR
             target.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, format="rgb24")))
         target.mux(stream.encode())

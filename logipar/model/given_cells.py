@@ -68,7 +68,7 @@ def require_cell(model: ModelParts, column: str, cell: str) -> None:
 def mistyped_cell(facts: Sequence[Fact], cell: object, trained_on: Collection[str] = ()) -> str | None:
     """Why the cell is likely a slip. `facts` are those of its column, and `trained_on` the cells that training saw."""
     codes = [fact.code for fact in facts if fact.code is not None]
-    compared = codes or [fact.equals for fact in facts if fact.equals is not None]
+    compared = [*codes, *(fact.equals for fact in facts if fact.equals is not None)]
     compared_form = code_key if codes else category
     known = {compared_form(value): value for value in [*trained_on, *compared]}
     form = compared_form(cell)

@@ -13,7 +13,8 @@ from logipar.ruleset.yes_no import YES_NO
 from logipar.schema import Schema
 from logipar.ward.payloads import at_key
 
-_USUAL_TRUTHS: dict[Cell, float] = {**YES_NO, "on": 1.0, "off": 0.0, 1.0: 1.0, 0.0: 0.0}
+_USUAL_TRUTHS: dict[float | str, float] = {"on": 1.0, "off": 0.0, 1.0: 1.0, 0.0: 0.0}
+_USUAL_TRUTHS.update(YES_NO.items())
 _NO_READING_WORDS = ("unavailable", "unknown", "offline", "undefined", "null", "nan", "n/a")  # in any case
 _NO_READING_IN_HOME_ASSISTANT = "None"  # but to Zigbee2MQTT, "none" is a value like any other
 _MAX_CELL_LENGTH = 100  # a cell goes into the log

@@ -65,7 +65,7 @@ def picture(position):
 def write_video(path, pictures):
     with av.open(str(path), "w") as container:
         stream = container.add_stream("libx264", rate=1)
-        stream.width = stream.height = 32
+        stream.codec_context.width = stream.codec_context.height = 32
         for pixels in pictures:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, format="rgb24")))
         container.mux(stream.encode())

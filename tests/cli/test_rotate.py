@@ -24,7 +24,7 @@ def videos(run):
     for name, degrees in (("upright", 0), ("sideways", 90)):
         with av.open(f"{name}.mkv", "w") as file:
             stream = file.add_stream("ffv1", rate=rate, pix_fmt="bgr0")
-            stream.width, stream.height = pictures[0].rotate(degrees, expand=True).size
+            stream.codec_context.width, stream.codec_context.height = pictures[0].rotate(degrees, expand=True).size
             for picture in pictures:
                 file.mux(stream.encode(av.VideoFrame.from_image(picture.rotate(degrees, expand=True))))
             file.mux(stream.encode())

@@ -113,7 +113,7 @@ def test_out_is_h264_as_long_as_the_input_and_red_in_the_alarm(watch, blob):
     assert watch("slow.mp4", "--out", "seen.mp4").status == 0
     with av.open("seen.mp4") as container:
         stream = container.streams.video[0]
-        assert (stream.codec_context.name, stream.pix_fmt, stream.average_rate) == ("h264", "yuv420p", 10)
+        assert (stream.codec_context.name, stream.codec_context.pix_fmt, stream.average_rate) == ("h264", "yuv420p", 10)
         assert container.duration / av.time_base == pytest.approx(3)
     content = Path("seen.mp4").read_bytes()
     assert content.index(b"moov") < content.index(b"mdat")

@@ -47,7 +47,7 @@ def film(path, script, rate=10):
         stream = container.add_stream(
             "libx264", rate=rate, options={"preset": "ultrafast", "crf": "15", "g": str(rate)}
         )
-        stream.height, stream.width = room.shape[:2]
+        stream.codec_context.height, stream.codec_context.width = room.shape[:2]
         for kind, seconds in script:
             for _ in range(seconds * rate):
                 if kind == "moving":

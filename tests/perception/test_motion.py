@@ -33,7 +33,7 @@ def changed_in(table):
 def test_movement_is_told_from_noise_and_does_not_depend_on_the_other_rows(tmp_path, dim):
     with av.open(str(tmp_path / "v.mp4"), "w") as container:
         stream = container.add_stream("libx264", rate=10, options={"crf": "12"})
-        stream.height, stream.width = 120, 160
+        stream.codec_context.height, stream.codec_context.width = 120, 160
         for tick in range(30):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(frame_at(tick / 10, dim), format="rgb24")))
         container.mux(stream.encode())

@@ -9,7 +9,8 @@ import pytest
 
 from logipar import RuleSet, symbolic
 from logipar.errors import InputError
-from logipar.model.fact_stream import checked_columns
+from logipar.model.given_cells import checked_columns
+from logipar.model.parts import ModelParts
 from logipar.ruleset import Fact, State
 from logipar.ruleset.durations import read_duration
 from logipar.symbolic.engines.terms import string
@@ -115,9 +116,11 @@ def test_counterfactuals_name_cells_that_work(prolog):
 
 
 def test_set_takes_a_code_and_wants_a_unit():
-    assert RULES.classify(RULES.record_facts(checked_columns({"DX": "042", "stay": "5 h"}, RULES))) == "review"
+    assert (
+        RULES.classify(RULES.record_facts(checked_columns({"DX": "042", "stay": "5 h"}, ModelParts(RULES)))) == "review"
+    )
     with pytest.raises(InputError, match=r"--set.*a duration is needed"):
-        checked_columns({"dx": "042", "stay": "5"}, RULES)
+        checked_columns({"dx": "042", "stay": "5"}, ModelParts(RULES))
 
 
 def test_diff_compares_what_cells_mean():

@@ -58,7 +58,7 @@ def _write_video(path: Path, frames: list[np.ndarray]) -> None:
 
     with path.open("wb") as file, av.open(file, mode="w", format="mp4") as container:
         stream = container.add_stream("libx264", rate=1, options=_ENCODER_OPTIONS)
-        stream.height, stream.width = SIZE
+        stream.codec_context.height, stream.codec_context.width = SIZE
         for frame in frames:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, format="rgb24")))
         container.mux(stream.encode())  # the frames that the encoder still holds

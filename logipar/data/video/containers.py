@@ -37,7 +37,7 @@ def open_video(path: Path) -> Iterator[Any]:
             stream = container.streams.video[0]
             if stream.codec_context.name in _TEXT_CODECS:
                 raise InputError("is text, not a video. Check the path.")
-            require_picture_size(stream.width or 0, stream.height or 0)
+            require_picture_size(stream.codec_context.width or 0, stream.codec_context.height or 0)
             yield stream
     except (av.FFmpegError, OSError) as error:
         raise InputError(f"cannot be read as a video ({error.strerror}). Check the path and the file.") from None

@@ -27,8 +27,8 @@ class Encoder:
         self._container = container
         self._reformatter = av.video.reformatter.VideoReformatter()
         self._stream = container.add_stream("libx264", rate=rate, options=_ENCODER_OPTIONS)
-        self._stream.width, self._stream.height = size
-        self._stream.pix_fmt = _PIXEL_FORMAT
+        self._stream.codec_context.width, self._stream.codec_context.height = size
+        self._stream.codec_context.pix_fmt = _PIXEL_FORMAT
         self._stream.codec_context.colorspace = _BT709
 
     def write(self, image: Image.Image) -> None:

@@ -20,7 +20,7 @@ def write_video(path, times):
     """Frame k has brightness 5k."""
     with av.open(str(path), "w") as container:
         stream = container.add_stream("libx264", rate=10, options={"g": "5"})
-        stream.width = stream.height = 32
+        stream.codec_context.width = stream.codec_context.height = 32
         stream.codec_context.time_base = Fraction(1, 1000)
         for number, time in enumerate(times):
             frame = av.VideoFrame.from_ndarray(np.full((32, 32, 3), 5 * number, np.uint8), format="rgb24")

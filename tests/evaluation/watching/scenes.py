@@ -37,7 +37,7 @@ def film(path, script, *, room=(60, 60, 60), size=(64, 48), rate=10, options=Non
     width, height = size
     with av.open(str(path), "w", options=options or {}) as container:
         stream = container.add_stream("libx264", rate=rate, width=width, height=height, options={"crf": "10"})
-        stream.pix_fmt = "yuv444p"  # which takes odd sizes
+        stream.codec_context.pix_fmt = "yuv444p"  # which takes odd sizes
         for kind, seconds in script:
             picture = np.full((height, width, 3), 0 if kind == "dark" else room, dtype=np.uint8)
             if kind in BLOCKS:

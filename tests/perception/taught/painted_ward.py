@@ -56,8 +56,8 @@ def picture(*, left=70, top=56, is_down=False, gown=False, lamp=False, is_empty=
 def write_video(path, pictures):
     with av.open(str(path), "w") as container:
         stream = container.add_stream("libx264rgb", rate=FPS, options={"qp": "0"})
-        stream.width, stream.height = pictures[0].size
-        stream.pix_fmt = "rgb24"
+        stream.codec_context.width, stream.codec_context.height = pictures[0].size
+        stream.codec_context.pix_fmt = "rgb24"
         for each in pictures:
             container.mux(stream.encode(av.VideoFrame.from_image(each)))
         container.mux(stream.encode())
