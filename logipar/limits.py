@@ -17,6 +17,7 @@ LIMITS = {
     "states": 200,
     "facts": 10_000,
     "rules": 5_000,
+    "alarms": 200,
     "literals in a rule": 32,
     "literals in `any` or `all`": 200,
     "levels of facts made from other facts": 16,

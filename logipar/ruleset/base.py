@@ -13,7 +13,7 @@ import numpy as np
 from logipar.errors import InputError, suggest
 from logipar.ruleset.columns import column_truths, distinct_values
 from logipar.ruleset.exclusions import Exclusion, column_exclusions, distinct, stated_exclusions, window_exclusions
-from logipar.ruleset.parts import Fact, Literal, Rule, State, Tracking
+from logipar.ruleset.parts import Alarm, Fact, Literal, Rule, State, Tracking
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,6 +25,7 @@ class RuleSetBase:
     rules: Sequence[Rule] = ()
     at_most_one: Sequence[Sequence[str]] = ()
     implies: Sequence[tuple[Literal, Literal]] = ()
+    alarms: Sequence[Alarm] = ()  # the declared ones
     tracking: Tracking = field(default_factory=Tracking)
     # The text of the file that the rules were loaded from. Saving keeps its comments.
     source: str = field(default="", compare=False, repr=False)
@@ -66,8 +67,35 @@ class RuleSetBase:
 
     @cached_property
     def needed_facts(self) -> frozenset[str]:
-        """The names of the facts that appear in a rule, and of all those that they are computed from."""
-        return frozenset(self.with_inputs(self.used_facts, through_windows=True))
+        """The names of the facts in a rule or in an enabled alarm, and of all those that they are computed from."""
+        of_alarms = [literal.fact for alarm in self.enabled_alarms for literal in alarm.when]
+        return frozenset(self.with_inputs([*self.used_facts, *of_alarms], through_windows=True))
+
+    @cached_property
+    def all_alarms(self) -> tuple[Alarm, ...]:
+        """One for each state with `alarm = true`, whose timing is the tracker's, and then the declared ones."""
+        delay = self.tracking.delay
+        release = self.tracking.release
+        of_states = [
+            Alarm(each.name, state=[each.name], delay=delay, release=release) for each in self.states if each.alarm
+        ]
+        return (*of_states, *self.alarms)
+
+    @cached_property
+    def enabled_alarms(self) -> tuple[Alarm, ...]:
+        return tuple(alarm for alarm in self.all_alarms if alarm.enabled)
+
+    @cached_property
+    def is_alarm_state(self) -> np.ndarray:
+        """(state,): whether some enabled alarm is about a person in that state."""
+        names = {name for alarm in self.enabled_alarms for name in alarm.state}
+        return np.array([name in names for name in self.state_names])
+
+    def alarm(self, name: str) -> Alarm:
+        by_name = {alarm.name: alarm for alarm in self.all_alarms}
+        if name not in by_name:
+            raise InputError(f"{name!r} is not an alarm. {suggest(name, by_name)}")
+        return by_name[name]
 
     def with_inputs(self, names: Iterable[str], *, through_windows: bool) -> set[str]:
         """The named facts and those that they are computed from, at every level."""

@@ -8,13 +8,13 @@ from pydantic import PlainValidator, ValidationInfo
 
 from logipar.errors import InputError, at
 from logipar.ruleset.base import RuleSetBase
-from logipar.ruleset.parts import Constraints, Fact, Rule, State, Tracking
+from logipar.ruleset.parts import Alarm, Constraints, Fact, Rule, State, Tracking
 from logipar.schema import Schema, schema_of
 from logipar.toml_text import parse_toml_text, require_format
 
-NEWEST_FORMAT = 2
+NEWEST_FORMAT = 3
 # The sections whose entries are written [section.NAME].
-SECTIONS = ("states", "facts", "rules")
+SECTIONS = ("states", "facts", "rules", "alarms")
 
 
 def _table_of(part: type) -> PlainValidator:
@@ -48,6 +48,7 @@ class _RulesFile(Schema):
     states: Annotated[Sequence[State], named_tables_of(State)] = ()
     facts: Annotated[Sequence[Fact], named_tables_of(Fact)] = ()
     rules: Annotated[Sequence[Rule], named_tables_of(Rule)] = ()
+    alarms: Annotated[Sequence[Alarm], named_tables_of(Alarm)] = ()
     constraints: Annotated[Constraints, _table_of(Constraints)] = Constraints()
     tracking: Annotated[Tracking, _table_of(Tracking)] = Tracking()
 
@@ -86,6 +87,8 @@ def unparse(rules: RuleSetBase) -> dict[str, Any]:
         "facts": {fact.name: _fact_table(fact) for fact in rules.facts},
         "rules": {rule.name: _rule_table(rule, rules.state_names) for rule in rules.rules},
     }
+    if rules.alarms:
+        tables["alarms"] = {alarm.name: _alarm_table(alarm) for alarm in rules.alarms}
     if tracking:
         tables["tracking"] = tracking
     tables["constraints"] = _constraints_table(rules)
@@ -94,18 +97,21 @@ def unparse(rules: RuleSetBase) -> dict[str, Any]:
 
 
 def unparse_for_saving(rules: RuleSetBase) -> dict[str, Any]:
-    """Like `unparse`, but a [tracking] table in the source is kept with all of its keys, even those at zero."""
+    """Like `unparse`, but a [tracking] table in the source keeps all of its keys, even those at their defaults."""
     tables = unparse(rules)
     stated = stated_tracking(rules.source)
     if stated is not None:
-        tables["tracking"] = _tracking_table(rules.tracking, keep_zeros=stated.keys())
+        tables["tracking"] = _tracking_table(rules.tracking, keep_defaults=stated.keys())
         tables["format"] = _oldest_format(tables)
     return tables
 
 
 def _oldest_format(tables: Mapping[str, Any]) -> int:
-    """A file that uses nothing of format 2 is written as format 1, which earlier releases read."""
+    """A file that uses nothing new is written in a format that earlier releases read."""
     facts = tables.get("facts", {})
+    remembers = any(key.startswith("remember") for key in tables.get("tracking", {}))
+    if tables.get("alarms") or remembers or any("says_not" in fact for fact in facts.values()):
+        return 3
     has_new_facts = any(_is_format_2_fact(fact, facts) for fact in facts.values())
     return 2 if has_new_facts or "wait_at_start" in tables.get("tracking", {}) else 1
 
@@ -118,7 +124,7 @@ def _is_format_2_fact(fact: Mapping[str, Any], facts: Mapping[str, Any]) -> bool
     return watched not in facts or "seconds" in facts[watched]
 
 
-def _values_other_than_defaults(part: State | Fact | Rule) -> dict[str, Any]:
+def _values_other_than_defaults(part: State | Fact | Rule | Alarm) -> dict[str, Any]:
     keys = dataclasses.fields(part)[1:]  # the name stands in the header
     return {key.name: getattr(part, key.name) for key in keys if getattr(part, key.name) != key.default}
 
@@ -142,10 +148,25 @@ def _rule_table(rule: Rule, state_names: tuple[str, ...]) -> dict[str, Any]:
     return table
 
 
-def _tracking_table(tracking: Tracking, keep_zeros: Collection[str] = ()) -> dict[str, Any]:
-    table = dataclasses.asdict(tracking)
-    table["unlikely"] = [list(pair) for pair in tracking.unlikely]
-    return {key: value for key, value in table.items() if value or key in keep_zeros}
+def _alarm_table(alarm: Alarm) -> dict[str, Any]:
+    table = _values_other_than_defaults(alarm)
+    for key, value in table.items():
+        if isinstance(value, tuple):
+            is_one_state = key in ("state", "nobody") and len(value) == 1
+            table[key] = value[0] if is_one_state else list(map(str, value))
+    return table
+
+
+def _tracking_table(tracking: Tracking, keep_defaults: Collection[str] = ()) -> dict[str, Any]:
+    defaults = dataclasses.asdict(Tracking())
+    table = {
+        key: value
+        for key, value in dataclasses.asdict(tracking).items()
+        if value != defaults[key] or key in keep_defaults
+    }
+    if "unlikely" in table:
+        table["unlikely"] = [list(pair) for pair in tracking.unlikely]
+    return table
 
 
 def _constraints_table(rules: RuleSetBase) -> dict[str, Any]:

@@ -1,5 +1,7 @@
 """The parts of a rule set. Each field is the key of the same name in rules.toml."""
 
+import datetime
+import re
 import typing
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
@@ -10,7 +12,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, GetPydanticSchema, 
 
 from logipar.errors import InputError
 from logipar.limits import require_within
-from logipar.ruleset.durations import UNIT_SECONDS
+from logipar.ruleset.durations import UNIT_SECONDS, read_duration
 from logipar.schema import ListOf, PairOf, check_fields, read_as
 from logipar.spelling import without_negation
 from logipar.text import IDENTIFIER, identifier
@@ -26,6 +28,11 @@ _SHORTEST_DURATION = 1e-15
 _LONGEST_DURATION = 1e15
 # About 30 years.
 _MAX_TRACKING_SECONDS = 1e9
+_TIME_OF_DAY = re.compile(r"([01]?[0-9]|2[0-3]):([0-5][0-9])|(24):(00)")
+_MINUTES_IN_A_DAY = 24 * 60
+
+PRIORITIES = ("high", "medium", "low")
+NOT_WATCHED = "not_watched"  # the built-in alarm
 
 
 class Literal(NamedTuple):
@@ -90,6 +97,39 @@ _LiteralText = Annotated[
 _LiteralTexts = Annotated[Sequence[str], read_as(ListOf[_LiteralText], _LIST_MEND)]
 
 
+def _seconds_in(given: object) -> object:
+    """A duration needs its unit, because 15:00 could be minutes or hours."""
+    seconds = read_duration(given.strip()) if isinstance(given, str) and ":" not in given else None
+    return given if seconds is None else seconds
+
+
+def _minute_of_day(text: str) -> int:
+    match = _TIME_OF_DAY.fullmatch(text.strip())
+    if match is None:
+        raise InputError(f'{text!r} is no time of day. Write one from "00:00" to "23:59".')
+    hours, minutes = (int(part) for part in match.groups() if part)
+    return (60 * hours + minutes) % _MINUTES_IN_A_DAY
+
+
+def _time_of_day(given: object) -> object:
+    """TOML has times of its own, which need no quotes."""
+    text = given.strftime("%H:%M") if isinstance(given, datetime.time) else given
+    return "{:02}:{:02}".format(*divmod(_minute_of_day(text), 60)) if isinstance(text, str) else text
+
+
+_DURATION_MEND = 'Write seconds, or a duration with its unit, as in "15 min".'
+_HOURS_MEND = 'Write two times of day, as in ["22:00", "06:00"].'
+
+_Duration = Annotated[float, read_as(Seconds, _DURATION_MEND), BeforeValidator(_seconds_in)]
+_Hours = Annotated[tuple[str, str], read_as(PairOf[Annotated[str, BeforeValidator(_time_of_day)]], _HOURS_MEND)]
+_Priority = Annotated[str, read_as(typing.Literal["high", "medium", "low"], 'Write "high", "medium" or "low".')]
+_StateNames = Annotated[
+    Sequence[str],
+    read_as(ListOf[str], "Write a state, or a list of states."),
+    BeforeValidator(lambda given: [given] if isinstance(given, str) else given),
+]
+
+
 @dataclass(frozen=True)
 class State:
     """A class that the rules can predict. Its score starts at `bias`, and `label` is its spelling for people."""
@@ -131,6 +171,7 @@ class Fact:
     all: _LiteralTexts | None = None
     code: str | None = None
     unit: str | None = None
+    says_not: str | None = None
 
     def __post_init__(self) -> None:
         check_name(self.name)
@@ -213,6 +254,47 @@ class Rule:
         _check_literals("when", self.when, "literals in a rule")
 
 
+@dataclass(frozen=True)
+class Alarm:
+    """It is about each person in one of `state`, or about the room while `nobody` is in one of those.
+
+    It is on once that and `when` have held for `delay` within its hours, and until they have not for `release`.
+    """
+
+    name: str
+    _: KW_ONLY
+    state: _StateNames = ()
+    nobody: _StateNames = ()
+    when: Annotated[tuple[Literal, ...], LITERALS] = ()
+    priority: _Priority = "high"
+    delay: _Duration = 0.0
+    release: _Duration = 3.0
+    between: _Hours | None = None
+    enabled: bool = True
+    says: str | None = None
+
+    def __post_init__(self) -> None:
+        check_name(self.name)
+        check_fields(self)
+        if bool(self.state) == bool(self.nobody):
+            raise InputError("an alarm needs exactly one of `state` and `nobody`.")
+        _check_literals("when", self.when, "literals in a rule")
+        if self.between and self.between[0] == self.between[1]:
+            raise InputError("`between` begins and ends at the same time. For all hours, remove it.")
+
+    @cached_property
+    def minutes(self) -> tuple[int, int] | None:
+        """The first minute of the day within its hours, and the first after them."""
+        return (_minute_of_day(self.between[0]), _minute_of_day(self.between[1])) if self.between else None
+
+    def is_within_hours(self, minute: int | None) -> bool:
+        """With no clock, it may be."""
+        if self.minutes is None or minute is None:
+            return True
+        start, end = self.minutes
+        return (minute - start) % _MINUTES_IN_A_DAY < (end - start) % _MINUTES_IN_A_DAY
+
+
 @dataclass(frozen=True, kw_only=True)
 class Constraints:
     """The [constraints] table, whose keys are fields of the rule set itself."""
@@ -227,7 +309,8 @@ class Tracking:
 
     A new state must last for `delay`, or for `unlikely_delay` if that is longer and the change is listed in
     `unlikely`. An alarm outlasts its state by `release`. With `wait_at_start`, an alarm state must last for the
-    delay at a sequence's start too.
+    delay at a sequence's start too. Someone who is out of sight still counts for `remember`, or for
+    `remember_in_alarm` while one of their alarms is on.
     """
 
     delay: Seconds = 0.0
@@ -235,6 +318,8 @@ class Tracking:
     unlikely_delay: Seconds = 0.0
     release: Seconds = 0.0
     wait_at_start: bool = False  # pickles of release 0.1.0 lack it, and read this default from the class
+    remember: _Duration = 12 * 3600.0
+    remember_in_alarm: _Duration = 600.0
 
     def __post_init__(self) -> None:
         check_fields(self)

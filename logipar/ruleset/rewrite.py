@@ -10,6 +10,7 @@ from tomlkit.container import Container
 from tomlkit.items import AbstractTable, Item, Table
 
 from logipar.ruleset.document import SECTIONS
+from logipar.ruleset.durations import read_duration
 
 # The keys that lead to an entry, such as ("format",), ("tracking",) or ("rules", "exit_alone").
 _KeyPath = tuple[str, ...]
@@ -43,7 +44,7 @@ def rewrite(source: str, tables: dict[str, Any]) -> str:
 def _entries_to_write(tables: dict[str, Any]) -> dict[_KeyPath, Any]:
     entries: dict[_KeyPath, Any] = {("format",): tables["format"]}
     for section in SECTIONS:
-        for name, entry in tables[section].items():
+        for name, entry in tables.get(section, {}).items():
             entries[section, name] = entry
     if tables["constraints"]:
         entries[("constraints",)] = tables["constraints"]
@@ -115,9 +116,14 @@ def _updated_body(body: str, values: dict[str, Any]) -> str:
     for key in table.keys() - values.keys():
         del table[key]
     for key, value in values.items():
-        if table.get(key) != value:
+        if not _is_written_as(table.get(key), value):
             table[key] = _inline_table(value) if isinstance(value, dict) else value
     return table.as_string()
+
+
+def _is_written_as(written: Any, value: Any) -> bool:
+    is_duration = isinstance(written, str) and isinstance(value, float)
+    return bool((read_duration(str(written)) if is_duration else written) == value)
 
 
 def _inline_table(values: dict[str, float]) -> Item:

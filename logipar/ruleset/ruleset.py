@@ -31,6 +31,7 @@ class RuleSet(RuleSetBase):
         object.__setattr__(self, "states", tuple(self.states))
         object.__setattr__(self, "facts", tuple(self.facts))
         object.__setattr__(self, "rules", tuple(self.rules))
+        object.__setattr__(self, "alarms", tuple(self.alarms))
         object.__setattr__(self, "at_most_one", tuple(tuple(group) for group in self.at_most_one))
         object.__setattr__(self, "implies", tuple(tuple(map(Literal.parse, pair)) for pair in self.implies))
         check_rule_set(self)

@@ -9,7 +9,7 @@ from logipar.errors import InputError, at, suggest
 from logipar.limits import require_within
 from logipar.ruleset.base import RuleSetBase
 from logipar.ruleset.columns import cell_kind, read_cell
-from logipar.ruleset.parts import Fact, Literal
+from logipar.ruleset.parts import NOT_WATCHED, Fact, Literal
 from logipar.spelling import closest_name
 
 
@@ -32,6 +32,7 @@ def check_rule_set(rules: RuleSetBase) -> None:
         with at(f"[rules.{rule.name}]"):
             require_declared_literals(rule.when, rules.fact_index)
             require_declared("state", rule.weights, rules.state_names)
+    _check_alarms(rules)
     with at("[tracking]"):
         for change in rules.tracking.unlikely:
             require_declared("state", change, rules.state_names)
@@ -67,6 +68,19 @@ def _require_unique(kind: str, names: Iterable[str]) -> None:
     for name, count in Counter(names).items():
         if count > 1:
             raise InputError(f"the {kind} {name!r} stands {count} times. Rename or remove all but one.")
+
+
+def _check_alarms(rules: RuleSetBase) -> None:
+    require_within("alarms", len(rules.alarms), "Use fewer.")
+    for alarm in rules.alarms:
+        with at(f"[alarms.{alarm.name}]"):
+            if alarm.name == NOT_WATCHED:
+                raise InputError("that alarm is built in. Choose another name.")
+            if any(state.alarm and state.name == alarm.name for state in rules.states):
+                raise InputError("the state of that name has `alarm = true`, which is an alarm already. Keep one.")
+            require_declared("state", [*alarm.state, *alarm.nobody], rules.state_names)
+            require_declared_literals(alarm.when, rules.fact_index)
+    _require_unique("alarm", [alarm.name for alarm in rules.alarms])
 
 
 def _check_size(rules: RuleSetBase) -> None:

@@ -3,14 +3,16 @@
 from collections.abc import Mapping
 
 from logipar.ruleset.base import RuleSetBase
-from logipar.ruleset.parts import Fact, Literal, Rule, State
+from logipar.ruleset.parts import NOT_WATCHED, Alarm, Fact, Literal, Rule, State
 from logipar.ruleset.timeline import state_while_waiting
-from logipar.text import number_text, printable
+from logipar.text import duration_text, number_text, printable
 
 _DOUBT_SENTENCES = {
     "ungrounded": "No labels tied {facts} to a meaning.",
     "drifted": "The cameras' {facts} did not match the labels of that name.",
 }
+# Words that begin a phrase, such as "on a bed", before which a plain "not" reads well.
+_PREPOSITIONS = ("on", "in", "at", "near", "beside", "by", "under", "over", "with", "out", "off", "inside", "outside")
 
 
 def describe_rules(rules: RuleSetBase, remarks: Mapping[str, str] | None = None) -> str:
@@ -28,6 +30,7 @@ def describe_rules(rules: RuleSetBase, remarks: Mapping[str, str] | None = None)
         *describe_combined_facts(rules),
         *_describe_constraints(rules),
         *describe_tracking(rules),
+        *(describe_alarm(rules, alarm) for alarm in rules.alarms),
         *describe_doubts(rules),
     ]
     if notes:
@@ -98,6 +101,30 @@ def describe_tracking(rules: RuleSetBase) -> list[str]:
     return lines
 
 
+def describe_alarm(rules: RuleSetBase, alarm: Alarm) -> str:
+    who = "someone is" if alarm.state else "nobody is"
+    states = " or ".join(printable(rules.states[rules.state_index(name)].label) for name in alarm.state or alarm.nobody)
+    conditions = "".join(f" and {describe_literal(rules, literal)}" for literal in alarm.when)
+    delay = f", for {duration_text(alarm.delay)}" if alarm.delay else ""
+    hours = f", from {alarm.between[0]} to {alarm.between[1]}" if alarm.between else ""
+    switch = "" if alarm.enabled else ", off unless enabled"
+    return f"Alarm {alarm.name} ({alarm.priority}{switch}): {who} {states}{conditions}{delay}{hours}."
+
+
+def alarm_label(rules: RuleSetBase, name: str) -> str:
+    """What staff are told of an alarm, as in "Someone is on the floor"."""
+    if name == NOT_WATCHED and name not in rules.state_names:
+        return "Not watched"
+    alarm = rules.alarm(name)
+    if alarm not in rules.alarms or (alarm.says is None and tuple(alarm.state) == (name,)):
+        return rules.states[rules.state_index(name)].label
+    if alarm.says is None:
+        return name
+    if alarm.says[:1].isupper():
+        return alarm.says
+    return f"{'Someone' if alarm.state else 'The resident'} {alarm.says}"
+
+
 def cell_text(value: object) -> str:
     """A table's cell as it is shown to the user."""
     if value is None:
@@ -138,21 +165,26 @@ def _alarm_delays(rules: RuleSetBase) -> list[float]:
 
 def _literal_words(rules: RuleSetBase, literal: Literal) -> str:
     fact = rules.fact(literal.fact)
+    if literal.negated and fact.says_not:
+        return printable(fact.says_not)
     if fact.says:
-        words = printable(fact.says)
-    elif fact.column is not None:
+        return _negation(printable(fact.says)) if literal.negated else printable(fact.says)
+    if fact.column is not None:
         return _describe_column_test(fact, literal.negated)
-    elif fact.is_window:
-        watched = _literal_words(rules, fact.inputs[0])
-        if rules.fact(fact.inputs[0].fact).is_window or fact.inputs[0].negated:
-            watched = f"({watched})"
-        span = "at some time in" if fact.recently else "throughout"
-        words = f"{watched} {span} the last {fact.seconds:g} s"
-    else:
-        words = fact.name
-    if not literal.negated:
-        return words
-    return f"not ({words})" if " " in words else f"not {words}"
+    if not fact.is_window:
+        return str(literal)
+    (watched,) = fact.inputs
+    words = _literal_words(rules, watched.opposite() if literal.negated else watched)
+    if rules.fact(watched.fact).is_window:
+        words = f"({words})"
+    span = "at some time in" if fact.takes_maximum != literal.negated else "throughout"
+    return f"{words} {span} the last {fact.seconds:g} s"
+
+
+def _negation(words: str) -> str:
+    first, *others = words.lower().split() or [""]
+    is_phrase = not others or first in _PREPOSITIONS
+    return f"not {words}" if is_phrase else f"it is not true that {words}"
 
 
 def _describe_column_test(fact: Fact, negated: bool) -> str:
