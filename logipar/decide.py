@@ -3,7 +3,7 @@
 Every command that turns facts into alarms drives this, and `alarms/2` is the same in Prolog.
 """
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ from logipar.symbolic.queries.unknowns import possible_by_row
 MISSING_SECONDS = 3.0  # someone who drops out of the scene for no longer goes on as they were
 SEARCH_SECONDS = 0.5  # the time limit of one search by the solver, because an alarm may be waiting for it
 
+_NOT_WATCHED_PRIORITY = "medium"
 _MOST_CACHED_ROWS = 16
 
 
@@ -75,8 +76,8 @@ class Decider:
         self._followed: dict[int | None, _Followed] = {}  # in the order of their arrival
         self._forgotten: set[int] = set()
         self._room = RoomAlarms(rules)
-        self._urgency = {alarm.name: PRIORITIES.index(alarm.priority) for alarm in rules.all_alarms}
-        self._urgency[NOT_WATCHED] = PRIORITIES.index("medium")
+        names = [NOT_WATCHED, *(alarm.name for alarm in rules.all_alarms)]
+        self._urgency = {name: PRIORITIES.index(priority_of(rules, name)) for name in names}
         self._state_facts = rules.with_inputs(rules.used_facts, through_windows=True)
         self._inputs = {fact.name: rules.with_inputs([fact.name], through_windows=True) for fact in rules.derived_facts}
         self._cached_states: dict[bytes, tuple[int, frozenset[int]]] = {}
@@ -110,6 +111,11 @@ class Decider:
         subjects = [self._subject(key, present[key], sample) for key, sample in samples.items()]
         subjects.sort(key=self._urgency_of)
         return Decision(subjects, conditions, sorted(doubtful | self._room.doubtful))
+
+    @property
+    def people(self) -> list[int]:
+        """The ids of those whom it follows."""
+        return [key for key in self._followed if key is not None]
 
     def memory(self) -> Memory:
         """All that later decisions depend on."""
@@ -227,6 +233,5 @@ class Decider:
         return min(keys, default=(len(PRIORITIES), True))
 
 
-def decide_all(rules: RuleSet, times: Sequence[float], scenes: Sequence[Scene]) -> list[Decision]:
-    decider = Decider(rules)
-    return [decider.decide(time, scene) for time, scene in zip(times, scenes, strict=True)]
+def priority_of(rules: RuleSet, alarm: str) -> str:
+    return _NOT_WATCHED_PRIORITY if alarm == NOT_WATCHED else rules.alarm(alarm).priority

@@ -4,6 +4,9 @@ from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 
 Box = tuple[float, float, float, float]  # left, top, right and bottom, as shares of the frame
+Shares = Mapping[str, Mapping[str, float]]  # for each fact that cameras give, each view's share in it
+
+OUT_OF_SIGHT = "out_of_sight"  # a source may give this fact, of someone whose others are as they were last seen
 
 
 @dataclass(frozen=True)
@@ -12,6 +15,7 @@ class Person:
     facts: Mapping[str, float]  # their own, which take the place of the room's. NaN is unknown
     unseen: float = 0.0  # the seconds for which their place has been in view without them
     boxes: Mapping[str, Box] = field(default_factory=dict)  # by view
+    shares: Shares = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -21,9 +25,14 @@ class Scene:
     minute: int | None = None  # of the day, by the room's clock, if there is one
     stale: Set[str] = frozenset()  # the column facts whose sensor has no reading
     has_fault: bool = False  # whether a camera, or anything else that the watching needs, has failed
+    shares: Shares = field(default_factory=dict)
 
     def facts_of(self, person: Person | None) -> dict[str, float]:
         return {**self.facts, **(person.facts if person else {})}
+
+    def shares_of(self, person: Person | None) -> Shares:
+        own = {name: person.shares.get(name, {}) for name in person.facts} if person else {}
+        return {**self.shares, **own}
 
     def with_facts(self, facts: Mapping[str, float]) -> "Scene":
         """Add the facts of sensors or columns. They are about one resident, so they overrule a person only if alone."""
@@ -35,4 +44,5 @@ class Scene:
                 own = {name: value for name, value in person.facts.items() if name not in facts}
                 person = replace(person, facts=own)
             people.append(person)
-        return replace(self, facts={**self.facts, **facts}, people=people)
+        shares = {name: by_view for name, by_view in self.shares.items() if name not in facts}
+        return replace(self, facts={**self.facts, **facts}, people=people, shares=shares)

@@ -10,8 +10,8 @@ from scipy.stats import binomtest
 from benchmarks.starter_parts.clips import FPS, Clip
 from logipar import Model
 from logipar.data.video.frame import Frame, Frames
-from logipar.monitor.decisions import Decider
-from logipar.perception.readers import JointReader, facts_of
+from logipar.decide import Decider
+from logipar.perception.readers import JointReader
 from logipar.perception.source import Room
 from logipar.perception.zones import Zones
 
@@ -38,13 +38,13 @@ class Outcome(NamedTuple):
 
 def watched(model: Model, *views: Iterable[Image.Image | None], zones: Zones = ()) -> Outcome:
     reader = JointReader(model.sources, Room(tuple(f"view{number}" for number in range(len(views))), zones))
-    decider = Decider(model.rules, {})
+    decider = Decider(model.rules)
     rows = []
     for step, images in enumerate(zip(*views, strict=False)):
         time = step / FPS
-        values = reader.read([Frames(time, [image and Frame(image) for image in images])]).values[0]
-        decision = decider.decide(time, dict(zip(facts_of(model.sources), values.tolist(), strict=True)))
-        rows.append((time, decision.state, decision.alarm))
+        seen = reader.see(Frames(time, [image and Frame(image) for image in images]))
+        decision = decider.decide(time, seen.scene)
+        rows.append((time, decision.lead.state, decision.has_alarm))
     return Outcome(*map(np.array, zip(*rows, strict=True)))
 
 

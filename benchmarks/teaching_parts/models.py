@@ -36,7 +36,7 @@ def footage_of(starter: Model, moments: Moments) -> ReadFootage:
     (source,) = starter.sources
     assert isinstance(source, PeopleSource)
     views = tuple(moments.views)
-    return read_evidence(source, moments, views, rooms_by_moment(starter, moments, views))
+    return read_evidence(source, moments, views, rooms_by_moment(starter, moments, views), starter.rules)
 
 
 def values_of(model: Model, moments: Moments, footage: ReadFootage) -> np.ndarray:

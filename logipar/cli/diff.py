@@ -129,6 +129,8 @@ def _print_logged_alarms(alarms: "ChangedAlarms") -> None:
 
 def _alarm_row(change: "AlarmChange") -> tuple[str, ...]:
     states = dict.fromkeys(state for state in (change.old_state, change.new_state) if state)
+    if change.name not in states:
+        states = {change.name: None}
     shift = "" if change.later_by is None else f"{change.later_by:+g} s"
     return change.change, _short_clock(change.clock), " to ".join(states), shift, change.id or "", change.outcome or ""
 

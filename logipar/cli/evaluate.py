@@ -24,6 +24,7 @@ def evaluate(
     fps: options.Fps = None,
     zones: options.ZonesFile = None,
     rotate: options.Rotate = None,
+    enable: options.Enable = None,
     device: options.Device = "auto",
 ) -> None:
     """Score a model against a table's labels."""
@@ -33,7 +34,7 @@ def evaluate(
     from logipar.evaluation.selection import moments_to_score
     from logipar.model.observation import read_data
 
-    loaded = Model.load(model, device=device)
+    loaded = Model.load(model, device=device).enabling(enable or ())
     moments = read_data(loaded, data, label=label, fps=fps, zones=zones, rotate=options.rotations(rotate))
     scored = moments_to_score(loaded, moments, held_out=held_out)
     labelled = LabelledMoments.observed_by(loaded, scored)

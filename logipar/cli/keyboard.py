@@ -6,16 +6,14 @@ import sys
 import termios
 import threading
 import tty
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-
-from logipar.monitor.loop import Controls
 
 _POLL_SECONDS = 0.1  # how soon the listener notices that the monitor has stopped
 
 
 @contextmanager
-def reading_keys(controls: Controls) -> Iterator[None]:
+def reading_keys(stop: threading.Event, acknowledge_all: Callable[[], None]) -> Iterator[None]:
     """Listen to the keyboard during the block, if there is one."""
     terminal = _foreground_terminal()
     if terminal is None:
@@ -23,11 +21,11 @@ def reading_keys(controls: Controls) -> Iterator[None]:
         return
     earlier_mode = termios.tcgetattr(terminal)
     tty.setcbreak(terminal, termios.TCSANOW)  # any other way waits for a terminal that has stalled
-    threading.Thread(target=_listen, args=(terminal, controls), daemon=True).start()
+    threading.Thread(target=_listen, args=(terminal, stop, acknowledge_all), daemon=True).start()
     try:
         yield
     finally:
-        controls.stop.set()
+        stop.set()
         with suppress(termios.error):  # the terminal may be gone
             termios.tcsetattr(terminal, termios.TCSANOW, earlier_mode)
 
@@ -42,15 +40,15 @@ def _foreground_terminal() -> int | None:
     return terminal if is_in_foreground else None
 
 
-def _listen(terminal: int, controls: Controls) -> None:
-    while not controls.stop.is_set():
+def _listen(terminal: int, stop: threading.Event, acknowledge_all: Callable[[], None]) -> None:
+    while not stop.is_set():
         readable, _, _ = select.select([terminal], [], [], _POLL_SECONDS)
         if not readable:
             continue
         match os.read(terminal, 1).lower():
             case b"a":
-                controls.acknowledgements.put(("all", "key"))
+                acknowledge_all()
             case b"q":
-                controls.stop.set()
+                stop.set()
             case b"":  # the terminal has closed
                 return

@@ -1,21 +1,23 @@
 """The `monitor` command."""
 
 import signal
+import socket
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from logipar.cli import options
-from logipar.errors import InputError, suggest
+from logipar.errors import InputError, at, suggest
+from logipar.limits import require_within
+from logipar.progress import log as messages
 
 if TYPE_CHECKING:
     from logipar import Model
-    from logipar.monitor.loop import Controls, Plan
-    from logipar.monitor.mqtt.publisher import Publisher
+    from logipar.ward.planning import RoomPlan
 
 
 def monitor(
@@ -36,44 +38,87 @@ def monitor(
     mqtt: Annotated[str | None, Option(metavar="URL", help="Publish to mqtt://HOST/TOPIC, or mqtts://...")] = None,
     room: Annotated[str | None, Option(metavar="NAME", help="The room's name, for every event.")] = None,
     escalate_after: Annotated[
-        float | None, Option(metavar="SECONDS", help="Until an alarm that nobody has acknowledged escalates.")
-    ] = None,
+        float, Option(metavar="SECONDS", help="Until an alarm that nobody has acknowledged escalates.")
+    ] = 120.0,
     certificate: Annotated[
         list[str] | None, Option(metavar="NAME=FILE", help="A camera's own certificate, to trust. Repeatable.")
     ] = None,
     zones: options.ZonesFile = None,
     rotate: options.Rotate = None,
+    enable: options.Enable = None,
     device: options.Device = "auto",
 ) -> None:
     """Watch cameras, raise alarms with their reasons, and keep an audit log."""
     from logipar import Model
+    from logipar.data.video.orientation import rotations_by_view
+    from logipar.model.given_cells import checked_columns
     from logipar.model.observation import watching_fps
-    from logipar.monitor.loop import Plan
+    from logipar.model.rooms import given_zones
+    from logipar.monitor.live_facts import load_skeleton_weights, warm_up
+    from logipar.perception.source import Room
+    from logipar.ruleset.policy import enabling
+    from logipar.ward.file import MOST_FPS
+    from logipar.ward.planning import RoomPlan
+    from logipar.ward.sensors import RoomSensors
 
-    sources = options.named_values("--camera", camera)
+    given_sources = options.named_values("--camera", camera)
     cells = options.named_values("--set", columns or [])
-    certificates = _certificates(certificate or [], sources)
+    certificates = _certificates(certificate or [], given_sources)
     if room is not None and not room.strip():
         raise InputError("--room is empty. Give a name, such as bed7.")
-    if escalate_after is not None and not escalate_after > 0:
+    if not escalate_after > 0:
         raise InputError(f"--escalate-after is {escalate_after}. Give a number of seconds above 0.")
+    if fps is not None and not 0 < fps <= MOST_FPS:
+        raise InputError(f"--fps is {fps}. Give a number above 0, up to {MOST_FPS}.")
     loaded = Model.load(model, device=device)
-    if fps is None:
-        fps = watching_fps(loaded)
-    plan = Plan(
+    in_force = loaded.enabling(enable or ())
+    sources = _sources_by_view(given_sources, in_force)
+    views = loaded.views or tuple(sources)
+    with at("--rotate"):
+        rotations = rotations_by_view(options.rotations(rotate), sources)
+    plan = RoomPlan(
+        name=room or "The room",
+        is_named=room is not None,
+        model=loaded,
+        policy=enabling(enable or ()),
+        room=Room(views, given_zones(loaded, views, zones)),
         sources=sources,
-        log=log,
-        columns=cells,
-        zones=zones,
-        rotations=options.rotations(rotate),
-        fps=fps,
-        realtime=realtime,
-        frozen_after=frozen_after,
         certificates=certificates,
-        room=room,
+        rotations=rotations,
+        frozen_after=frozen_after,
+        sensors=RoomSensors({}, loaded.rules),
+        columns=checked_columns(cells, in_force),
+        fps=fps or watching_fps(loaded),
         escalate_after=escalate_after,
+        log=log,
+        has_daily_files=False,
     )
-    _watch_and_show(loaded, plan, mqtt)
+    warm_up(loaded, plan.room)
+    if room is not None:  # only a named room's alarms have figures
+        load_skeleton_weights(loaded)
+    _watch_and_show(plan, mqtt, realtime=realtime)
+
+
+def _sources_by_view(given: dict[str, str], model: "Model") -> dict[str, str]:
+    from logipar.model.observation import require_source_for_each_fact
+
+    if not model.sources:
+        raise InputError("This model has no cameras. Train one on a table with view: columns.")
+    require_source_for_each_fact(model)
+    if "" in given:
+        raise InputError("Each --camera needs a name, then =, then its value.")
+    with at("--camera"):
+        require_within("views", len(given), "Give fewer.")
+    for name in given:
+        if model.views and name.casefold() not in model.views:
+            raise InputError(f"--camera {name}: the model has no such view. {suggest(name, model.views)}")
+    sources = {name.casefold(): source for name, source in given.items()}
+    missing = [view for view in model.views if view not in sources]
+    if missing:
+        messages.warning("No --camera is given for %s, so what only it sees will be unknown.", ", ".join(missing))
+    if not model.rules.enabled_alarms:
+        messages.warning("No state is an alarm, so none will be raised. Give one `alarm = true` in rules.toml.")
+    return sources
 
 
 def _certificates(given: list[str], sources: dict[str, str]) -> dict[str, Path]:
@@ -87,56 +132,35 @@ def _certificates(given: list[str], sources: dict[str, str]) -> dict[str, Path]:
     return certificates
 
 
-def _watch_and_show(model: "Model", plan: "Plan", mqtt_url: str | None) -> None:
-    """Run the monitor, and pass its events and status to the screen and to the MQTT broker."""
+def _watch_and_show(plan: "RoomPlan", mqtt_url: str | None, *, realtime: bool) -> None:
+    """Run a ward of this one room, with a screen and keys of its own."""
     from logipar.cli.background_output import background_output
     from logipar.cli.keyboard import reading_keys
     from logipar.cli.screen import open_screen
-    from logipar.monitor.alarms import Recorder, StatusPace
-    from logipar.monitor.loop import Controls, watch
-
-    controls = Controls()
-    pace = StatusPace()
-
-    with ExitStack() as stack:
-        stack.enter_context(stopped_by_signals(controls.stop))
-        stack.enter_context(background_output())
-        publisher = None
-        if mqtt_url:
-            publisher = stack.enter_context(closing(_new_publisher(mqtt_url, plan, controls)))
-        stack.enter_context(reading_keys(controls))
-        screen = stack.enter_context(open_screen(model))
-
-        def announce(event: dict[str, Any]) -> None:
-            if publisher:
-                publisher.send(event)
-            screen.show_event(event)
-
-        def show(recorder: Recorder) -> None:
-            status = recorder.status()
-            is_due = pace.is_due(status)
-            if is_due and publisher:
-                publisher.set_status(status)
-            screen.show_moment(recorder, status, is_status_due=is_due)
-
-        watch(model, plan, controls, announce, show)
-
-
-def _new_publisher(url: str, plan: "Plan", controls: "Controls") -> "Publisher":
-    import socket
-
     from logipar.monitor.mqtt.address import parse_address
-    from logipar.monitor.mqtt.connection import Message
-    from logipar.monitor.mqtt.publisher import Publisher
+    from logipar.ward import launch
+    from logipar.ward.broker import Place
+    from logipar.ward.service import Ward
 
-    def receive(message: Message) -> None:
-        if message.is_fresh_request:
-            controls.acknowledgements.put((message.text, "mqtt"))
+    places = {}
+    if mqtt_url:
+        address = parse_address(mqtt_url)
+        # Several monitors may share a topic, but never a log.
+        client_id = address.client_id(f"{socket.gethostname()}:{plan.log.absolute()}")
+        places[plan.name] = Place(address, client_id, plan.room_fields.get("room"))
+    stop = threading.Event()
+    with stopped_by_signals(stop), background_output(), closing(Ward([plan], realtime=realtime)) as ward:
 
-    address = parse_address(url)
-    # Several monitors may share a topic, but never a log.
-    client_id = address.client_id(f"{socket.gethostname()}:{plan.log.absolute()}")
-    return Publisher(address, client_id, receive, topics=[f"{address.topic}/ack"])
+        def acknowledge_all() -> None:
+            with suppress(InputError):  # the screen shows that the room is not running, or not logging
+                ward.acknowledge(plan.name, "all", by="key", who=None, outcome=None, note=None)
+
+        with (
+            reading_keys(stop, acknowledge_all),
+            open_screen() as screen,
+            launch.running(ward, [plan], places, screen.show_event, screen.show_moment),
+        ):
+            ward.supervise(stop)
 
 
 @contextmanager

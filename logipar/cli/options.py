@@ -43,6 +43,9 @@ Rotate = Annotated[
     list[str] | None,
     Option(metavar="NAME=DEGREES", help="Turn a view's pictures clockwise: 90, 180 or 270. Repeatable."),
 ]
+Enable = Annotated[
+    list[str] | None, Option(metavar="NAME", help="Switch on an alarm that the rules have off. Repeatable.")
+]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 OutFile = Annotated[
     Path | None,

@@ -18,6 +18,8 @@ def predict(
     fps: options.Fps = None,
     zones: options.ZonesFile = None,
     rotate: options.Rotate = None,
+    enable: options.Enable = None,
+    people: Annotated[bool, Option("--people", help="A row for each person, with their id and box.")] = False,
     device: options.Device = "auto",
     timezone: options.Timezone = None,
 ) -> None:
@@ -25,7 +27,14 @@ def predict(
     from logipar import Model
 
     predictions = Model.load(model, device=device).predict(
-        data, fps=fps, zones=zones, time_limit=time_limit, timezone=timezone, rotate=options.rotations(rotate)
+        data,
+        fps=fps,
+        zones=zones,
+        time_limit=time_limit,
+        timezone=timezone,
+        rotate=options.rotations(rotate),
+        people=people,
+        enable=enable or (),
     )
     output.emit(output.csv_text(predictions), out)
     if "undecided" in predictions:

@@ -51,6 +51,8 @@ def _report(result: "Replayed") -> list[str]:
         lines.append(f"Outcomes: {outcomes}.")
     if result.escalations or result.pauses:
         lines.append(f"On the record: {counted(result.escalations, 'escalation')}, {counted(result.pauses, 'pause')}.")
+    if result.held_back:
+        lines.append(f"Held back by a pause: {counted(result.held_back, 'alarm')}.")
     lines.append(f"Not acknowledged: {counted(len(result.unacknowledged), 'alarm')}.")
     file = f" of the newest of {result.files:,} files" if result.files > 1 else ""
     lines.append(f"The last hash, of line {result.line}{file}, is {result.hash}.")

@@ -32,6 +32,7 @@ def report(
     fps: options.Fps = None,
     zones: options.ZonesFile = None,
     rotate: options.Rotate = None,
+    enable: options.Enable = None,
     device: options.Device = "auto",
 ) -> None:
     """Write one HTML file for whoever signs the rules off."""
@@ -42,7 +43,7 @@ def report(
     from logipar.model.observation import read_data
 
     use = checked_use(intended_use)
-    loaded = Model.load(model, device=device)
+    loaded = Model.load(model, device=device).enabling(enable or ())
     earlier = _previous_version(previous, device) if previous else None
     properties = options.properties_file(model, loaded, properties)
     claims = symbolic.load_properties(properties) if properties else []

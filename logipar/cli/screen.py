@@ -13,9 +13,11 @@ from rich.panel import Panel
 from rich.table import Table
 from rich.text import Text
 
-from logipar import Model, symbolic
-from logipar.monitor.alarms import Recorder
+from logipar import symbolic
 from logipar.monitor.log.chain import Record
+from logipar.monitor.recorder import Recorder
+from logipar.ruleset import RuleSet
+from logipar.ruleset.inputs import as_facts
 from logipar.symbolic.queries.sentences import label
 from logipar.symbolic.queries.trace import Trace
 from logipar.text import counted, printable
@@ -28,26 +30,26 @@ _TIME_OF_DAY = slice(11, 19)  # HH:MM:SS in an ISO 8601 timestamp
 
 
 class JsonLines:
-    """Prints each event, and the status when it is due, as a line of JSON."""
+    """Prints each event and each status as a line of JSON."""
 
     def show_event(self, event: Record) -> None:
         print(json.dumps(event), flush=True)
 
-    def show_moment(self, recorder: Recorder, status: Record, *, is_status_due: bool) -> None:
-        if is_status_due:
-            self.show_event(status)
+    def show_moment(self, recorder: Recorder) -> None:
+        """The status lines say enough."""
 
 
 class LiveView:
     """Redraws the terminal at each moment. Users' words go in as `Text`, which rich never reads as markup."""
 
-    def __init__(self, model: Model, live: Live) -> None:
-        self._rules = model.rules
+    def __init__(self, live: Live) -> None:
         self._live = live
         self._event_lines: deque[str] = deque(maxlen=_EVENTS_SHOWN)
         self._counterfactual = ""  # of the latest alarm
 
     def show_event(self, event: Record) -> None:
+        if event["event"] == "status":
+            return
         details = [event[key] for key in ("label", "camera", "who", "outcome", "reason") if event.get(key)]
         details += event.get("states", [])
         line = f"{event['clock'][_TIME_OF_DAY]}  {event['event']}  {', '.join(details)}"
@@ -58,14 +60,15 @@ class LiveView:
         if "message" in event:  # an alarm, or its escalation
             self._live.console.bell()
 
-    def show_moment(self, recorder: Recorder, status: Record, *, is_status_due: bool) -> None:
-        if not recorder.live_facts or not recorder.decision:
-            return
-        facts = recorder.decision.facts
-        trace = symbolic.why(self._rules, facts, cameras=recorder.live_facts.shares)
+    def show_moment(self, recorder: Recorder) -> None:
+        assert recorder.decision is not None
+        lead = recorder.decision.lead
+        status = recorder.status()
+        facts = as_facts(recorder.rules, lead.values)
+        trace = symbolic.why(recorder.rules, facts, cameras=recorder.seen.scene.shares_of(lead.person))
         view = Group(
-            self._banner(status),
-            _cameras(recorder.views, status),
+            self._banner(recorder.rules, status),
+            _cameras(tuple(recorder.run.cameras), status),
             _facts_table(facts),
             _leading_rule(trace),
             Text(),
@@ -74,8 +77,8 @@ class LiveView:
         )
         self._live.update(view)
 
-    def _banner(self, status: Record) -> Panel:
-        lines = [f"{label(self._rules, status['tracked_state'])}, at {status['time']:.1f} s"]
+    def _banner(self, rules: RuleSet, status: Record) -> Panel:
+        lines = [f"{label(rules, status['tracked_state'])}, at {status['time']:.1f} s"]
         if status["alarm_possible"]:
             lines.append("An alarm cannot be ruled out: some facts are unknown.")
         if status["latched"]:
@@ -90,16 +93,16 @@ class LiveView:
 
     def _latched_alarm(self, status: Record) -> str:
         latest = status["latched"][0]
-        state = printable(latest.get("label", latest["state"]))  # it may come from earlier rules
+        state = printable(latest["label"] or latest["state"])  # it may come from earlier rules
         count = counted(status["latched_count"], "alarm")
         return f"ALARM: {state}, {latest['clock'][_TIME_OF_DAY]} UTC. {count} not acknowledged."
 
 
 @contextmanager
-def open_screen(model: Model) -> Iterator[JsonLines | LiveView]:
+def open_screen() -> Iterator[JsonLines | LiveView]:
     if sys.stdout.isatty():
         with Live(Text("Starting...")) as live:
-            yield LiveView(model, live)
+            yield LiveView(live)
     else:
         yield JsonLines()
 

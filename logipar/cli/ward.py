@@ -3,6 +3,7 @@
 import json
 import sys
 import threading
+from contextlib import ExitStack, closing
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,11 +13,11 @@ from typer import Argument, Option
 from logipar.cli import options
 from logipar.cli.monitor import stopped_by_signals
 from logipar.cli.runs import new_run
-from logipar.errors import InputError
+from logipar.errors import InputError, at
 from logipar.progress import log
 from logipar.text import counted, printable
 
-_DETAIL_KEYS = ("camera", "sensor", "who", "outcome", "reason")
+_DETAIL_KEYS = ("name", "camera", "sensor", "who", "outcome", "reason")
 
 
 def ward(
@@ -35,16 +36,27 @@ def ward(
     path = file or _write_demo()
     if check:
         _check(path, http, device)
-        return
+    else:
+        _run(path, http, device, realtime=realtime)
 
+
+def _run(path: Path, address: str | None, device: str, *, realtime: bool) -> None:
     from logipar.cli.background_output import background_output
     from logipar.ward import launch
+    from logipar.ward.service import Ward
 
-    loaded = launch.load(path, device=device)
+    file, plans, places = launch.load(path, device=device)
     stop = threading.Event()
-    with stopped_by_signals(stop), background_output():
-        show = _print_in_words if sys.stdout.isatty() else _print_json
-        launch.run(loaded, stop, show, realtime=realtime, address=http)
+    with stopped_by_signals(stop), background_output(), ExitStack() as stack:
+        with at(path):
+            ward = stack.enter_context(closing(Ward(plans, realtime=realtime, pictures=file.board.pictures)))
+        if address is not None:
+            from logipar.ward.board import serving  # its web framework is slow to import
+
+            log.info("The board is at %s", stack.enter_context(serving(ward, file.board, address)))
+        log.info("Watching %s. The logs are in %s.", counted(len(plans), "room"), file.logs)
+        with launch.running(ward, plans, places, _print_in_words if sys.stdout.isatty() else _print_json):
+            ward.supervise(stop)
 
 
 def _write_demo() -> Path:
@@ -59,8 +71,8 @@ def _check(path: Path, address: str | None, device: str) -> None:
     from logipar.ward.check import check_ward
 
     checked = check_ward(path, address=address, device=device)
-    for reading in checked.readings:
-        print(printable(reading))
+    for finding in checked.findings:
+        print(printable(finding))
     for doubt in checked.doubts:
         log.warning("%s: %s", path, doubt)
     if checked.problems:

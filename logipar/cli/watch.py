@@ -18,6 +18,7 @@ def watch(
     model: Annotated[Path, Option("--model", metavar="MODEL", help="A model's folder, or starter.")] = Path(STARTER),
     zones: options.ZonesFile = None,
     rotate: options.Rotate = None,
+    enable: options.Enable = None,
     out: Annotated[
         Path | None, Option(metavar="FILE.mp4", help="Write the video with figures, facts, state and rule drawn on.")
     ] = None,
@@ -43,7 +44,7 @@ def watch(
 
     named = options.named_videos(videos)
     cells = options.named_values("--set", columns or [])
-    loaded = Model.load(model, device=device)
+    loaded = Model.load(model, device=device).enabling(enable or ())
     room_zones = given_zones(loaded, tuple(videos_by_view(loaded, named)), zones)
     outcome = watch_videos(
         loaded,

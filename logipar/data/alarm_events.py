@@ -29,9 +29,9 @@ class EventCounts:
 def track_states(
     rules: RuleSet, time: np.ndarray, state: np.ndarray, timelines: Sequence[np.ndarray]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each moment's tracked state and alarm. A moment on no timeline keeps its own state."""
+    """What the [tracking] table alone makes of sure states, for choosing it."""
     tracked_state = state.copy()
-    alarm = _alarm_flags(rules)[state]
+    alarm = np.array([each.alarm for each in rules.states])[state]
     for timeline in timelines:
         tracked_state[timeline], alarm[timeline] = tracked_states(rules, time[timeline], state[timeline])
     return tracked_state, alarm
@@ -49,7 +49,7 @@ def count_events(
 ) -> EventCounts:
     """Match alarms to events. `label` is each moment's state, or -1, which leaves the moment out."""
     counts = EventCounts()
-    is_alarm_state = _alarm_flags(rules)
+    is_alarm_state = rules.is_alarm_state
     for timeline in timelines:
         is_labelled = label[timeline] >= 0
         counts.unjudged += sum(not is_labelled[start:end].any() for start, end in runs(alarm[timeline]))
@@ -84,7 +84,3 @@ def _add_timeline(counts: EventCounts, time: np.ndarray, is_event: np.ndarray, i
             counts.leads.append(float(time[event_start] - time[warned_from]))
             counts.repeats += len(alarm_starts) - 1
         previous_event_end = event_end
-
-
-def _alarm_flags(rules: RuleSet) -> np.ndarray:
-    return np.array([state.alarm for state in rules.states])

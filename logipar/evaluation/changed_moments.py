@@ -7,14 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from logipar.data.alarm_events import track_states
-from logipar.data.features.fact_values import fact_values
+from logipar.data.decisions import decide_table
 from logipar.data.tables.moments import Moments
-from logipar.data.tables.timelines import timelines
 from logipar.model import Model
-from logipar.model.observation import observe, read_data
+from logipar.model.observation import Observation, observe, read_data
 from logipar.ruleset import RuleSet, State
-from logipar.ruleset.posterior import winners
 
 
 class Answers(NamedTuple):
@@ -60,12 +57,12 @@ def compare(
     trained = new if new.manifest.reading else old
     with_all_sources = replace(trained, sources=[*old.sources, *new.sources])  # either model may read zones
     moments = read_data(with_all_sources, data, zones=zones, rotate=rotate)
-    old_facts = observe(old, moments).supplied if old.sources else None
-    new_facts = observe(new, moments).supplied if new.sources else None
+    of_old = observe(old, moments) if old.sources else None
+    of_new = observe(new, moments) if new.sources else None
     return Comparison(
         moments,
-        old=_answers(old.rules, moments, old_facts or new_facts or moments.facts),
-        new=_answers(new.rules, moments, new_facts or old_facts or moments.facts),
+        old=_answers(old.rules, moments, of_old or of_new),
+        new=_answers(new.rules, moments, of_new or of_old),
     )
 
 
@@ -86,10 +83,12 @@ def changed_alarms(comparison: Comparison) -> list[ChangedAlarm]:
     ]
 
 
-def _answers(rules: RuleSet, moments: Moments, supplied: Mapping[str, np.ndarray]) -> Answers:
-    state = winners(rules, fact_values(rules, moments, supplied))
-    _, alarm = track_states(rules, moments.time, state, timelines(moments))
-    return Answers([rules.states[index] for index in state], alarm)
+def _answers(rules: RuleSet, moments: Moments, observed: Observation | None) -> Answers:
+    if observed:
+        decided = decide_table(rules, moments, observed.supplied, observed.scenes)
+    else:
+        decided = decide_table(rules, moments, moments.facts)
+    return Answers([rules.states[index] for index in decided.state], decided.alarm)
 
 
 def _row_time_and_label(moments: Moments, moment: int) -> tuple[int, float | None, str]:

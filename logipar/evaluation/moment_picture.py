@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from logipar.data.decisions import decisions_of
 from logipar.data.tables.moments import Moments
 from logipar.data.tables.timelines import timelines
 from logipar.data.video.frames import frame_batches
@@ -38,8 +39,9 @@ def moment_picture(model: Model, moments: Moments, moment: int, *, figures_only:
     history = moments.take(_history(moments, moment))
     observation = observe(model, history)
     tracker = StatusTracker(model.rules)
-    for time, values in zip(history.time.tolist(), observation.values, strict=True):
-        status = tracker.step(time, values)
+    decisions = decisions_of(model.rules, history, observation.values, observation.scenes)
+    for time, decision in zip(history.time.tolist(), decisions, strict=True):
+        status = tracker.step(time, decision)
     (batch,) = frame_batches(moments.take(np.array([moment])), views, show_progress=False)
     frames = batch.frames[0].views
     overlay = Overlay(model.rules, observation.rooms[-1], [frame.image.size if frame else None for frame in frames])

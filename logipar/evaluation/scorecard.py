@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from logipar.data.alarm_events import EventCounts, count_events, runs, track_states
+from logipar.data.alarm_events import EventCounts, count_events
 from logipar.data.features.combinations import combinations
 from logipar.data.features.fact_quality import calibration_error, fact_quality
 from logipar.data.tables.moments import Moments
@@ -26,6 +26,7 @@ from logipar.evaluation.quick_metrics import QUICK
 from logipar.model import Model
 from logipar.model.manifest import Split
 from logipar.perception.readers import facts_of
+from logipar.ruleset.alarms import Condition
 from logipar.ruleset.posterior import scores, softmax
 
 _DEFAULT_TOP_K = 2
@@ -42,19 +43,21 @@ class Scorecard:
         self.rules = rules
         self.moments = labelled.moments
         self.top_k = _checked_top_k(top_k, len(rules.states))
-        self.values = labelled.values(rules)
+        self._decided = labelled.decided(rules)
+        self.values = self._decided.values
         self.label = labelled.labels(rules)
         score = scores(rules, self.values)
         self.probability = softmax(score)
         self.answer = score.argmax(axis=1)
         self.timelines = timelines(self.moments)
-        self.tracked, self.alarm = track_states(rules, self.moments.time, self.answer, self.timelines)
+        self.tracked = self._decided.tracked
+        self.alarm = self._decided.alarm
         sources = () if labelled.facts_are_the_tables else model.sources
         self.source_facts = [name for name in facts_of(sources) if name in rules.fact_index]
 
         rank = np.argsort(np.argsort(-score, axis=1, kind="stable"), axis=1)
         self._is_in_top_k = rank < self.top_k  # (moment, state)
-        self._is_alarm_state = np.array([state.alarm for state in rules.states])
+        self._is_alarm_state = rules.is_alarm_state
         self._labelled_moments = np.flatnonzero(self.label >= 0)
         self._labelled_facts = [name for name in self.source_facts if name in self.moments.facts]
         self._combination, self._is_novel = _novel_combinations(self.moments, model.manifest.split)
@@ -143,17 +146,29 @@ class Scorecard:
         """Each alarm that was raised. One that is still on when its sequence stops has no end."""
         alarms = []
         for timeline in self.timelines:
-            times = self.moments.time[timeline].tolist()
-            for start, end in runs(self.alarm[timeline]):
-                alarms.append(
-                    {
-                        "sequence": self.moments.sequence[timeline[start]],
-                        "state": self.rules.state_names[self.tracked[timeline[start]]],
-                        "start": times[start],
-                        "end": times[end] if end < len(times) else None,
-                    }
-                )
+            on: dict[Condition, dict[str, Any]] = {}
+            for moment in timeline.tolist():
+                conditions = self._decided.conditions[moment]
+                for condition in on.keys() - conditions:
+                    on.pop(condition)["end"] = float(self.moments.time[moment])
+                for condition in conditions:
+                    if condition not in on:
+                        on[condition] = self._alarm_beginning(condition, moment)
+                        alarms.append(on[condition])
         return alarms
+
+    def _alarm_beginning(self, condition: Condition, moment: int) -> dict[str, Any]:
+        alarm = self.rules.alarm(condition.name)
+        state = self.rules.state_names[self.answer[moment]]
+        return {
+            "sequence": self.moments.sequence[moment],
+            "name": alarm.name,
+            "priority": alarm.priority,
+            "person": condition.person,
+            "state": state if state in alarm.state or alarm.nobody else alarm.state[0],
+            "start": float(self.moments.time[moment]),
+            "end": None,
+        }
 
     def _count_events(self, timelines: list[np.ndarray]) -> EventCounts:
         return count_events(self.rules, self.moments.time, self.label, self.alarm, timelines)

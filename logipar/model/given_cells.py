@@ -9,6 +9,8 @@ from logipar.errors import InputError, at, suggest
 from logipar.model.parts import ModelParts
 from logipar.ruleset import Fact, RuleSet
 from logipar.ruleset.columns import Cell, category, code_key, read_cell
+from logipar.ruleset.combined import literal_truth
+from logipar.ruleset.parts import TRUE_ABOVE
 from logipar.ruleset.words import cell_text
 from logipar.spelling import is_typo_of
 from logipar.symbolic.queries.unknowns import possible_by_row
@@ -83,12 +85,17 @@ def mistyped_cell(facts: Sequence[Fact], cell: object, trained_on: Collection[st
 
 
 def can_never_alarm(rules: RuleSet, cells: Mapping[str, str]) -> bool:
-    """Whether no alarm state wins with these cells, whatever the cameras and the other columns give."""
+    """Whether no alarm holds with these cells, whatever the cameras and the other columns give."""
     column_facts = rules.record_facts(dict.fromkeys(rules.columns, "") | dict(cells))
     fixed = {name: value for name, value in column_facts.items() if rules.fact(name).column in cells}
     row = np.array([fixed.get(name, np.nan) for name in rules.fact_names], dtype=float)
     (possible,) = possible_by_row(rules, row[None], _SEARCH_SECONDS)
-    return not any(state.alarm and state.name in possible for state in rules.states)
+    for alarm in rules.enabled_alarms:
+        is_ruled_out = any(literal_truth(rules, literal, row) <= TRUE_ABOVE for literal in alarm.when)
+        can_hold = set(possible) & set(alarm.state) if alarm.state else set(possible) - set(alarm.nobody)
+        if can_hold and not is_ruled_out:
+            return False
+    return True
 
 
 def _has_other_zeros(code: Cell, known_code: Cell) -> bool:

@@ -1,15 +1,17 @@
 """The public face of a model."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from logipar.errors import at
 from logipar.files import model_path, new_folder
 from logipar.model.observation import read_data
 from logipar.model.parts import ModelParts
 from logipar.model.prediction import prediction_table
 from logipar.model.storage import read_model, write_model
+from logipar.ruleset.policy import enabling, with_policy
 from logipar.symbolic.solver.deadline import TIME_LIMIT
 
 if TYPE_CHECKING:
@@ -30,6 +32,11 @@ class Model(ModelParts):
         with new_folder(Path(path)) as draft:
             write_model(self, draft)
 
+    def enabling(self, alarms: Iterable[str]) -> "Model":
+        """The same model, with these alarms switched on."""
+        with at("--enable"):
+            return Model(with_policy(self.rules, enabling(alarms)), self.manifest, self.sources)
+
     def predict(
         self,
         data: "str | PathLike[str] | pd.DataFrame",
@@ -39,6 +46,8 @@ class Model(ModelParts):
         time_limit: float = TIME_LIMIT,
         timezone: str | None = None,
         rotate: Mapping[str, int] | None = None,
+        people: bool = False,
+        enable: Iterable[str] = (),
     ) -> "pd.DataFrame":
         """A row for each moment of a moments table, with the columns that `logipar predict` writes.
 
@@ -46,7 +55,9 @@ class Model(ModelParts):
         states of all moments together. A moment past it gets every state, and is marked in an `undecided` column.
         `timezone`, such as "Europe/Berlin", is for clock times with no offset; the default is that of training.
         `rotate` turns the pictures of the views that it names, by 90, 180 or 270 degrees clockwise.
+        `people` gives a row for each person, and `enable` names alarms to switch on.
         """
         zones_file = None if zones is None else Path(zones)
-        moments = read_data(self, data, fps=fps, zones=zones_file, rotate=rotate, timezone=timezone)
-        return prediction_table(self, moments, time_limit)
+        model = self.enabling(enable)
+        moments = read_data(model, data, fps=fps, zones=zones_file, rotate=rotate, timezone=timezone)
+        return prediction_table(model, moments, time_limit, people=people)

@@ -6,15 +6,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from logipar.data.decisions import decisions_of
 from logipar.data.features.fact_values import fact_values
 from logipar.data.features.unexpected_cells import warn_of_unexpected_cells
 from logipar.data.tables.moments import DEFAULT_FPS, Moments, read_moments
 from logipar.errors import InputError, suggest
 from logipar.model.parts import ModelParts
 from logipar.model.rooms import rooms_by_moment, views_to_read, with_default_zones, with_rotations
-from logipar.perception.readers import facts_of, read_footage, reads_zones
-from logipar.perception.source import Marks, Room
+from logipar.perception.readers import facts_of, read_footage, reads_zones, scenes_of
+from logipar.perception.source import Marks, Room, marks_about
 from logipar.progress import log
+from logipar.ruleset import RuleSet
+from logipar.scene import Scene
 
 ByFact = dict[str, np.ndarray]
 
@@ -30,6 +33,7 @@ class Observation(NamedTuple):
     views: tuple[str, ...] = ()  # those that were read
     marks: Marks = ()  # by moment and view; empty if no footage was read
     rooms: Sequence[Room] = ()  # by moment, with its zones; empty if no footage was read
+    scenes: Sequence[Scene] = ()  # by moment, if a source tracks people. All else is then about each moment's lead
 
 
 def trained_fps(model: ModelParts) -> float:
@@ -97,7 +101,27 @@ def observe(model: ModelParts, moments: Moments) -> Observation:
     names = facts_of(model.sources)
     supplied = dict(zip(names, readings.values.T, strict=True))
     shares = dict(zip(names, np.moveaxis(readings.shares, 2, 0), strict=True))
-    return Observation(fact_values(model.rules, moments, supplied), supplied, shares, views, readings.marks, rooms)
+    observation = Observation(
+        fact_values(model.rules, moments, supplied), supplied, shares, views, readings.marks, rooms
+    )
+    if not readings.people:
+        return observation
+    return _about_leads(model.rules, moments, observation._replace(scenes=scenes_of(readings, names, views)))
+
+
+def _about_leads(rules: RuleSet, moments: Moments, of_room: Observation) -> Observation:
+    leads = [decision.lead for decision in decisions_of(rules, moments, of_room.values, of_room.scenes)]
+    facts = [scene.facts_of(lead.person) for scene, lead in zip(of_room.scenes, leads, strict=True)]
+    shares = [scene.shares_of(lead.person) for scene, lead in zip(of_room.scenes, leads, strict=True)]
+    return of_room._replace(
+        values=np.array([lead.values for lead in leads]),
+        supplied={name: np.array([each[name] for each in facts]) for name in of_room.supplied},
+        shares={
+            name: np.array([[each[name].get(view, 0.0) for view in of_room.views] for each in shares])
+            for name in of_room.shares
+        },
+        marks=[marks_about(lead.id, by_view) for lead, by_view in zip(leads, of_room.marks, strict=True)],
+    )
 
 
 def require_source_for_each_fact(model: ModelParts) -> None:

@@ -1,301 +1,190 @@
-"""Raising, latching, acknowledging and escalating one room's alarms, and pausing them."""
+"""One room's alarms: raising, latching, reminding, escalating and pausing. It is pure: time is an argument.
 
-import json
-import time
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from datetime import UTC, datetime
-from importlib.metadata import version
-from itertools import islice
-from typing import Any
+Its state changes only by events, so a restart and `replay` derive it from the log. Times are seconds into the run.
+"""
 
-from logipar.errors import InputError
-from logipar.monitor.alarm_reasons import alarm_reasons
-from logipar.monitor.camera_warnings import CameraWarnings
-from logipar.monitor.deadlines import Deadline, Escalation, clock_text, pause_deadline
-from logipar.monitor.decisions import Decider, Decision
-from logipar.monitor.event_writer import EventWriter
-from logipar.monitor.live_facts import LiveFacts
-from logipar.monitor.log.chain import FORMAT, NEWEST_FORMAT, Event, Record
-from logipar.monitor.log.writer import AuditLog
-from logipar.monitor.pager import escalation_message
-from logipar.monitor.requests import ALL_ALARMS, Acknowledgement, Pause, Resume
-from logipar.ruleset import RuleSet
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, field
+from datetime import datetime
+from typing import Any, NamedTuple
 
-_SAME_EPISODE_SECONDS = 60  # an acknowledged alarm that is still on after a longer break is raised again
-_SECONDS_BETWEEN_STATUSES = 10
-_MAX_LATCHED_LISTED = 20
-_MAX_REFUSALS_A_MINUTE = 30  # each waits for the disk, so a faulty sender must not be able to fill the room's time
-_ALWAYS_CHANGING_KEYS = {"time", "clock", "line", "hash"}  # of a status
+from logipar.ruleset.alarms import Condition
+from logipar.ruleset.parts import NOT_WATCHED, PRIORITIES
+
+ESCALATE_AFTER = 120.0
+REPEAT_SECONDS = 60.0
+REMIND_SECONDS = 300.0  # after an answer. Each further reminder waits twice as long as the last
+BREAK = Condition(NOT_WATCHED, None, -1.0)  # of the time before a start
+
+_LONGEST_REMIND_SECONDS = 3600.0
+_MOST_REPEATED = 10  # of a room's unanswered alarms, so that a pager is not flooded
+
+Event = dict[str, Any]
 
 
-class Recorder:
-    """Decides each moment of one run, writes its record, and announces its events. It is not thread-safe.
+@dataclass(kw_only=True)
+class OpenAlarm:
+    """It is on, or it waits for an answer, or both."""
 
-    `cameras` has each view's kind of camera. `columns` has every column's cell, and an empty one where a sensor gives
-    it. `details` are further fields for the start record. `escalate_after` is in seconds.
+    id: str
+    name: str
+    priority: str
+    person: int | None
+    since: float | None  # of its condition
+    state: str
+    label: str | None
+    message: str | None
+    clock: str
+    figure: list[Any] = field(default_factory=list)
+    is_on: bool = True
+    is_answered: bool = False
+    escalated: bool = False
+    is_due_again: bool = False  # it was answered, and a pause that covered it has ended since
+    raised_at: float
+    last_paged_at: float  # or answered at
+    reminders: int = 0  # since its answer
 
-    With a `room` the log is of format 2. Sensors need that, as do `acknowledge_alarm`, `pause`, `resume`, `refuse` and
-    `check_deadlines`, which write a record at once.
-    """
-
-    def __init__(
-        self,
-        rules: RuleSet,
-        audit_log: AuditLog,
-        announce: Callable[[Event], None],
-        *,
-        cameras: Mapping[str, str],
-        columns: Mapping[str, Any],
-        details: Mapping[str, Any] | None = None,
-        room: str | None = None,
-        escalate_after: float | None = None,
-    ) -> None:
-        self.views = tuple(cameras)
-        self._rules = rules
-        self._room = room
-        self._audit_log = audit_log
-        self._open_alarms = audit_log.open_alarms
-        self._events = EventWriter(audit_log, announce, room)
-        self._run_fields = {"fingerprint": rules.fingerprint, "cameras": cameras, "columns": columns, **(details or {})}
-        self._alarm_states = {state.name for state in rules.states if state.alarm}
-        self._columns = columns
-        self._column_facts = rules.record_facts(columns)  # the decider reads this dictionary at each moment
-        self._warnings = CameraWarnings(rules, cameras)
-        self._escalation = Escalation(escalate_after)
-        self._pause_deadline: Deadline | None = None
-        self._refusal_times: deque[float] = deque(maxlen=_MAX_REFUSALS_A_MINUTE)
-        self._is_online = True
-
-        # The latest moment.
-        self.live_facts: LiveFacts | None = None
-        self.decision: Decision | None = None
-        self.stale: Sequence[str] = ()
-
-    def start(self) -> None:
-        episode = self._episode_to_resume()
-        self._events.queue("started", self._latched_fields())
-        self._write_start(episode, lost=None)
-        self._follow_pause()
-
-    def moment(
-        self,
-        seconds: float,
-        seen: LiveFacts,
-        *,
-        delay: float | None = None,
-        columns: Mapping[str, Any] | None = None,
-        stale: Sequence[str] = (),
-    ) -> None:
-        """`delay` is the age of the moment's oldest live frame, in seconds.
-
-        `columns` has the cell of every column that a sensor gives, and `stale` names the sensors that have no reading.
-        """
-        if self._audit_log.is_overflowing:
-            lost = self._audit_log.drop_waiting_lines()
-            self._write_start(self._open_alarms.episode, lost)
-        self._events.seconds = seconds
-        self._end_pause_if_due()
-
-        record: Record = {"type": "moment", "time": seconds}
-        if columns:
-            self._column_facts.update(self._rules.record_facts({**self._columns, **columns}))
-        decision = self._decider.decide(seconds, seen.facts)
-        self.live_facts = seen
-        self.decision = decision
-        self.stale = stale
-
-        record |= {**decision._asdict(), "absent": seen.faults}
-        if delay is not None:
-            record["delay"] = delay
-        if columns:
-            record["columns"] = dict(columns)
-        if stale:
-            record["stale"] = list(stale)
-        for warning in self._warnings.step(seconds, seen.faults, decision, stale):
-            self._events.queue(warning["event"], warning)
-        self._queue_alarm_event(record, seen, decision)
-        self._queue_escalations()
-        self._events.write(record)
-
-    def acknowledge(self, requests: Iterable[tuple[str, str]]) -> None:
-        """Each request is an acknowledgement as text, and the way it came.
-
-        A log of format 1 has no notes, so there the events go into the next record.
-        """
-        for text, channel in requests:
-            try:
-                self._queue_acknowledgements(Acknowledgement.from_text(text), channel)
-            except InputError as error:
-                self._queue_refusal("acknowledge", channel, str(error))
-        if self._room is not None:
-            self._events.write_note()
-
-    def acknowledge_alarm(
-        self, alarm: str, *, by: str, who: str | None = None, outcome: str | None = None, note: str | None = None
-    ) -> None:
-        """`alarm` is an id or "all", and `by` is the way the request came."""
-        with self._answering("acknowledge", by):
-            self._queue_acknowledgements(Acknowledgement.checked(alarm=alarm, who=who, outcome=outcome, note=note), by)
-
-    def pause(self, *, by: str, who: str | None, minutes: float, reason: str | None = None) -> None:
-        """Raise no new alarm for a while. It replaces a pause that is running."""
-        with self._answering("pause", by):
-            request = Pause.checked(who=who, minutes=minutes, reason=reason)
-            until = clock_text(later_by=60 * request.minutes)
-            self._events.queue("paused", {"by": by, "who": request.who, "reason": request.reason, "until": until})
-            self._follow_pause()
-
-    def resume(self, *, by: str, who: str | None) -> None:
-        with self._answering("resume", by):
-            request = Resume.checked(who=who)
-            if self._pause_deadline is None:
-                raise InputError("The room is not paused.")
-            self._events.queue("resumed", {"by": by, "who": request.who})
-            self._follow_pause()
-
-    def refuse(self, request: str, *, by: str, reason: str) -> None:
-        """Record a request that could not even be read."""
-        self._queue_refusal(request, by, reason)
-        self._events.write_note()
-
-    def note(self, kind: str, fields: Mapping[str, Any]) -> None:
-        """Record an event that changes no alarm, such as a lowered rate."""
-        self._events.queue(kind, fields)
-        self._events.write_note()
-
-    def check_deadlines(self) -> None:
-        """End a pause and escalate alarms, if that is due. Each moment does this, so call it only when none come."""
-        self._end_pause_if_due()
-        self._queue_escalations()
-        self._events.write_note()
-
-    def stop(self) -> None:
-        self._is_online = False
-        self._events.queue("stopped", self._latched_fields())
-        self._events.write({"type": "stop"})
-
-    def status(self) -> Record:
-        decision = self.decision
-        return {
-            "event": "status",
-            "online": self._is_online,
-            "time": self._events.seconds,
-            "clock": clock_text(),
-            **self._room_status_fields(),
-            "tracked_state": decision.tracked_state if decision else None,
-            "alarm": decision.alarm if decision else None,
-            "alarm_possible": self._warnings.is_alarm_possible,
-            **self._latched_fields(),
-            "absent": self.live_facts.faults if self.live_facts else {},
-            **self._events.log_position_fields(),
-        }
-
-    @contextmanager
-    def _answering(self, request: str, channel: str) -> Iterator[None]:
-        """Write the events of a request, or its refusal."""
-        try:
-            yield
-        except InputError as error:
-            self._queue_refusal(request, channel, str(error))
-            raise
-        finally:
-            self._events.write_note()
-
-    def _queue_acknowledgements(self, request: Acknowledgement, channel: str) -> None:
-        latched = self._open_alarms.latched
-        if request.alarm == ALL_ALARMS:
-            alarm_ids = list(latched)
-        elif request.alarm in latched:
-            alarm_ids = [request.alarm]
-        else:
-            raise InputError("No alarm with that id is waiting. Someone may have acknowledged it already.")
-        for alarm_id in alarm_ids:
-            self._events.queue("acknowledged", {**request.model_dump(), "alarm": alarm_id, "by": channel})
-
-    def _queue_refusal(self, request: str, channel: str, reason: str) -> None:
-        now = time.monotonic()
-        is_flood = len(self._refusal_times) == _MAX_REFUSALS_A_MINUTE and now - self._refusal_times[0] < 60
-        if not is_flood:
-            self._refusal_times.append(now)
-            self._events.queue("request_refused", {"request": request, "by": channel, "reason": reason})
-
-    def _queue_escalations(self) -> None:
-        for alarm in self._escalation.overdue(self._open_alarms.latched, self._events.seconds):
-            self._events.queue("escalated", {"alarm": alarm["id"], "message": escalation_message(self._room, alarm)})
-
-    def _follow_pause(self) -> None:
-        paused = self._open_alarms.pause
-        self._pause_deadline = pause_deadline(paused, self._events.seconds) if paused else None
-
-    def _end_pause_if_due(self) -> None:
-        """It has a record of its own, so that a replay knows of it before the moment that may raise an alarm."""
-        if self._pause_deadline and self._pause_deadline.has_passed(self._events.seconds):
-            self._events.queue("resumed", {"by": None, "who": None})
-            self._follow_pause()
-            self._events.write_note()
-
-    def _episode_to_resume(self) -> str | None:
-        """The id of the alarm that was on when the log's last run ended, if this run continues it."""
-        episode = self._open_alarms.episode
-        if not episode or episode in self._open_alarms.latched:
-            return episode
-        last_record = json.loads(self._audit_log.last_line.text)
-        gap = datetime.now(UTC) - datetime.fromisoformat(last_record["clock"])
-        return episode if gap.total_seconds() <= _SAME_EPISODE_SECONDS else None
-
-    def _queue_alarm_event(self, record: Record, seen: LiveFacts, decision: Decision) -> None:
-        kind = self._open_alarms.event_for_moment(record, self._alarm_states)
-        episode = self._open_alarms.episode
-        if kind == "alarm":
-            self._events.queue(kind, alarm_reasons(self._rules, seen, decision, self._room))
-        elif kind == "alarm_changed":
-            self._events.queue(kind, {"alarm": episode, **alarm_reasons(self._rules, seen, decision, self._room)})
-        elif kind == "alarm_ended":
-            self._events.queue(kind, {"alarm": episode})
-
-    def _latched_fields(self) -> dict[str, Any]:
-        latched = self._open_alarms.latched
-        listed = []
-        for alarm in islice(reversed(latched.values()), _MAX_LATCHED_LISTED):
-            listed.append({key: value for key, value in alarm.items() if key != "figure"})
-        return {"latched": listed, "latched_count": len(latched)}
-
-    def _room_status_fields(self) -> dict[str, Any]:
-        if self._room is None:
-            return {}
-        paused = self._open_alarms.pause
-        return {"room": self._room, "paused_until": paused["until"] if paused else None, "stale": list(self.stale)}
-
-    def _write_start(self, episode: str | None, lost: Record | None) -> None:
-        # Windows and tracking begin afresh at each start record, because a replay begins afresh there too.
-        self._decider = Decider(self._rules, self._column_facts)
-        self._open_alarms.begin_run(episode, is_named_room=self._room is not None)
-        record = {
-            "type": "start",
-            "format": FORMAT if self._room is None else NEWEST_FORMAT,
-            "release": version("logi-par"),
-            **self._events.room_fields,
-            **self._run_fields,
-            "episode": episode,
-            "lost": lost,
-        }
-        self._events.write(record)
+    @property
+    def condition(self) -> Condition:
+        return Condition(self.name, self.person, BREAK.since if self.since is None else self.since)
 
 
-class StatusPace:
-    """A status is sent when it has changed, and also every so often, so that others hold a recent hash of the log."""
+class Change(NamedTuple):
+    """An event that is due. It is about a new condition, or about an alarm."""
 
+    kind: str
+    condition: Condition
+    alarm: OpenAlarm | None = None
+
+
+class Alarms:
     def __init__(self) -> None:
-        self._last_sent: Record = {"time": -_SECONDS_BETWEEN_STATUSES}
+        self.open: dict[str, OpenAlarm] = {}  # by id, the oldest first
+        self.pause: Event | None = None  # the `paused` event, until a `resumed` one
+        self._pause_ends_at = 0.0
+        self._held_back: list[Condition] = []
 
-    def is_due(self, status: Record) -> bool:
-        """Whether to send this status. If so, it counts as sent."""
-        compared_keys = status.keys() - _ALWAYS_CHANGING_KEYS
-        has_changed = any(self._last_sent.get(key) != status[key] for key in compared_keys)
-        is_recent = status["time"] - self._last_sent["time"] < _SECONDS_BETWEEN_STATUSES
-        if is_recent and not has_changed:
+    @property
+    def latched(self) -> dict[str, OpenAlarm]:
+        """Those that nobody has answered."""
+        return {alarm.id: alarm for alarm in self.open.values() if not alarm.is_answered}
+
+    @property
+    def conditions(self) -> list[Condition]:
+        return [alarm.condition for alarm in self.open.values() if alarm.is_on] + self._held_back
+
+    def changes(self, conditions: Sequence[Condition], priority_of: Callable[[str], str]) -> list[Change]:
+        """What a moment with these conditions calls for. Each has an alarm of its own, whatever the others have."""
+        changes = []
+        covered = set(self._held_back) if self.pause else set()
+        for alarm in self.open.values():
+            if alarm.is_on and alarm.condition in conditions and not alarm.is_due_again:
+                covered.add(alarm.condition)
+            elif alarm.is_on:
+                changes.append(Change("alarm_ended", alarm.condition, alarm))
+        changes += [Change("held_back_ended", held) for held in self._held_back if held not in conditions]
+        for condition in conditions:
+            is_paused = self._is_paused(priority_of(condition.name))
+            is_released = condition in self._held_back and not is_paused
+            if condition not in covered or is_released:
+                changes.append(Change("held_back" if is_paused else "alarm", condition))
+        return changes
+
+    def overdue(self, seconds: float, escalate_after: float) -> list[Change]:
+        """The escalations and reminders that are due."""
+        changes = []
+        newest_first = reversed(self.latched.values())
+        urgent_first = sorted(newest_first, key=lambda alarm: PRIORITIES.index(alarm.priority))
+        for rank, alarm in enumerate(urgent_first):
+            if not alarm.escalated and seconds - alarm.raised_at >= escalate_after:
+                changes.append(Change("escalated", alarm.condition, alarm))
+            elif rank < _MOST_REPEATED and seconds - alarm.last_paged_at >= REPEAT_SECONDS:
+                changes.append(Change("reminder", alarm.condition, alarm))
+        for alarm in self.open.values():
+            if alarm.is_answered and alarm.name != NOT_WATCHED and not self._is_paused(alarm.priority):
+                wait = min(REMIND_SECONDS * 2**alarm.reminders, _LONGEST_REMIND_SECONDS)
+                if seconds - alarm.last_paged_at >= wait:
+                    changes.append(Change("reminder", alarm.condition, alarm))
+        return changes
+
+    def has_pause_run_out(self, seconds: float, now: datetime) -> bool:
+        """By the clock or by the run's own time, whichever is first, since a clock may be set back."""
+        if self.pause is None:
             return False
-        self._last_sent = status
-        return True
+        return seconds >= self._pause_ends_at or now >= datetime.fromisoformat(self.pause["until"])
+
+    def apply(self, event: Event) -> None:
+        kind = event["event"]
+        if kind in ("alarm", "held_back", "held_back_ended"):
+            self._apply_to_condition(event)
+        elif kind == "paused":
+            length = datetime.fromisoformat(event["until"]) - datetime.fromisoformat(event["clock"])
+            self.pause = event
+            self._pause_ends_at = event["time"] + length.total_seconds()
+        elif kind == "resumed":
+            for alarm in self.open.values():
+                is_quiet_for_good = alarm.name == NOT_WATCHED
+                alarm.is_due_again |= alarm.is_answered and self._is_paused(alarm.priority) and not is_quiet_for_good
+            self.pause = None
+        elif event.get("alarm") in self.open:
+            self._apply_to_alarm(self.open[event["alarm"]], event)
+
+    def begin_run(self, seconds: float | None, now: datetime) -> None:
+        """Count from a new run, which begins so many seconds after the last one did. None if the clock cannot tell."""
+        for alarm in self.open.values():
+            age = (now - datetime.fromisoformat(alarm.clock)).total_seconds()
+            alarm.raised_at = min(alarm.raised_at - (seconds or 0.0), -max(age, 0.0))
+            alarm.last_paged_at = min(alarm.last_paged_at - (seconds or 0.0), 0.0)
+        self._pause_ends_at = 0.0 if seconds is None else self._pause_ends_at - seconds
+
+    def snapshot(self) -> dict[str, Any]:
+        return {
+            "alarms": [asdict(alarm) for alarm in self.open.values()],
+            "held_back": [list(condition) for condition in self._held_back],
+            "pause": self.pause,
+            "pause_ends_at": self._pause_ends_at,
+        }
+
+    def restore(self, snapshot: dict[str, Any]) -> None:
+        self.open = {alarm["id"]: OpenAlarm(**alarm) for alarm in snapshot["alarms"]}
+        self._held_back = [Condition(*condition) for condition in snapshot["held_back"]]
+        self.pause = snapshot["pause"]
+        self._pause_ends_at = snapshot["pause_ends_at"]
+
+    def _is_paused(self, priority: str) -> bool:
+        return self.pause is not None and (priority != "high" or self.pause["all"])
+
+    def _apply_to_condition(self, event: Event) -> None:
+        condition = Condition(event["name"], event["person"], event["since"])
+        self._held_back = [held for held in self._held_back if held != condition]
+        if event["event"] == "held_back":
+            self._held_back.append(condition)
+        elif event["event"] == "alarm":
+            self.open[event["id"]] = OpenAlarm(
+                **{key: event[key] for key in ("id", "name", "priority", "person", "since", "state", "clock")},
+                label=event.get("label"),
+                message=event.get("message"),
+                figure=event.get("figure", []),
+                raised_at=event["time"],
+                last_paged_at=event["time"],
+            )
+
+    def _apply_to_alarm(self, alarm: OpenAlarm, event: Event) -> None:
+        kind = event["event"]
+        if kind in ("escalated", "reminder", "acknowledged"):
+            alarm.last_paged_at = event["time"]
+        if kind == "escalated":
+            alarm.escalated = True
+        elif kind == "reminder" and alarm.is_answered:
+            alarm.reminders += 1
+        elif kind == "acknowledged":
+            alarm.is_answered = True
+            alarm.figure = []
+        elif kind == "alarm_changed":  # in logs before format 3
+            alarm.state = event["state"]
+            alarm.label = event.get("label")
+            alarm.message = event.get("message")
+        elif kind == "alarm_ended":
+            alarm.is_on = False
+        if alarm.is_answered and not alarm.is_on:
+            del self.open[alarm.id]

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from logipar.monitor.alarm_reasons import unknown_facts
-from logipar.monitor.decisions import Decision
+from logipar.decide import Decision
 from logipar.monitor.log.chain import Event
+from logipar.monitor.messages import unknown_facts
 from logipar.ruleset import RuleSet
 
 _CAMERA_LOST_DELAY_SECONDS = 0.0
@@ -16,7 +16,6 @@ _OFF_DELAY_SECONDS = 2.0
 class CameraWarnings:
     def __init__(self, rules: RuleSet, views: Iterable[str]) -> None:
         self._rules = rules
-        self._alarm_states = {state.name for state in rules.states if state.alarm}
         self._needed_columns = {fact.column for fact in rules.facts if fact.name in rules.needed_facts}
         self._camera_lost = {view: _DebouncedFlag(_CAMERA_LOST_DELAY_SECONDS) for view in views}
         self._sensor_lost: dict[str, _DebouncedFlag] = {}
@@ -57,23 +56,16 @@ class CameraWarnings:
         return events
 
     def _alarm_possible_events(self, seconds: float, decision: Decision, stale: Sequence[str]) -> list[Event]:
-        stale_columns = [name for name in stale if name in self._needed_columns]
-        states = self._hidden_alarm_states(decision, has_stale_column=bool(stale_columns))
-        has_changed = self._alarm_possible.step(seconds, bool(states))
+        has_changed = self._alarm_possible.step(seconds, bool(decision.doubtful))
         if not has_changed:
             return []
-        if self._alarm_possible.is_on:
-            unknown = unknown_facts(self._rules, decision) + stale_columns
-            return [{"event": "alarm_possible", "states": states, "unknown": unknown}]
-        return [{"event": "alarm_possible_ended"}]
-
-    def _hidden_alarm_states(self, decision: Decision, *, has_stale_column: bool) -> list[str]:
-        """The alarm states that cannot be ruled out, unless the decided state is an alarm already."""
-        if decision.state in self._alarm_states:
-            return []
-        if has_stale_column:  # the rules took it for an empty cell, so `possible` does not allow for it
-            return sorted(self._alarm_states)
-        return [state for state in decision.possible if state in self._alarm_states]
+        if not self._alarm_possible.is_on:
+            return [{"event": "alarm_possible_ended"}]
+        states = {state for name in decision.doubtful for state in self._rules.alarm(name).state}
+        unknown = dict.fromkeys(fact for subject in decision.subjects for fact in unknown_facts(self._rules, subject))
+        stale_columns = [name for name in stale if name in self._needed_columns]
+        fields = {"names": decision.doubtful, "states": sorted(states), "unknown": [*unknown, *stale_columns]}
+        return [{"event": "alarm_possible", **fields}]
 
 
 class _DebouncedFlag:

@@ -11,7 +11,7 @@ from logipar.monitor.cameras.file import DAMAGED, ENDED, FileCamera
 
 _MAX_START_WAIT_SECONDS = 5.0  # the longest that the other cameras wait for one that is not ready
 _START_POLL_SECONDS = 0.02
-TIME_DECIMALS = 9
+_TIME_DECIMALS = 9
 _DELAY_DECIMALS = 3
 
 
@@ -23,7 +23,7 @@ def moment_times(
     for step in steps:
         if stop.is_set():
             return
-        yield round(step / fps, TIME_DECIMALS)
+        yield round(step / fps, _TIME_DECIMALS)
 
 
 def has_live_camera(cameras: Iterable[Camera]) -> bool:

@@ -68,6 +68,7 @@ class Pause(Request):
     who: _Name
     minutes: float = Field(gt=0, le=MAX_PAUSE_MINUTES)
     reason: _Note | None = None
+    all: bool = False  # whether high alarms are held back too
 
 
 class Resume(Request):

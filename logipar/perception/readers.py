@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import groupby
-from typing import Protocol, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from logipar.data.tables.moments import Moments
 from logipar.data.video.frame import Frames
 from logipar.data.video.frames import frame_batches
 from logipar.perception.source import FactSource, Mark, Marks, Readings, Room
+from logipar.scene import Person, Scene
 
 _Read = TypeVar("_Read", covariant=True)
 
@@ -35,10 +36,20 @@ def reads_zones(sources: Sequence[FactSource]) -> bool:
     return any(source.reads_zones for source in sources)
 
 
+class Seen(NamedTuple):
+    """What the cameras give of one moment."""
+
+    scene: Scene
+    marks: Sequence[Sequence[Mark]]  # by view
+    legible: Sequence[bool]  # by view
+
+
 class JointReader:
     """A reader of each source, for one room or one sequence. Its facts are `facts_of(sources)`."""
 
     def __init__(self, sources: Sequence[FactSource], room: Room) -> None:
+        self._facts = facts_of(sources)
+        self._views = room.views
         self._readers = [source.open(room) for source in sources]
 
     def read(self, moments: Sequence[Frames]) -> Readings:
@@ -52,7 +63,23 @@ class JointReader:
             shares=np.concatenate([part.shares for part in parts], axis=2),
             legible=np.logical_and.reduce([part.legible for part in parts]),
             marks=_joined_marks(parts),
+            people=next((part.people for part in parts if part.people), ()),
         )
+
+    def see(self, frames: Frames) -> Seen:
+        readings = self.read([frames])
+        (scene,) = scenes_of(readings, self._facts, self._views)
+        return Seen(scene, readings.marks[0], readings.legible[0].tolist())
+
+
+def scenes_of(readings: Readings, facts: Sequence[str], views: Sequence[str]) -> list[Scene]:
+    scenes = []
+    for moment, (values, shares) in enumerate(zip(readings.values, readings.shares, strict=True)):
+        by_fact = [dict(zip(views, by_view, strict=True)) for by_view in shares.T.tolist()]
+        people = readings.people[moment] if readings.people else ()
+        room_facts = dict(zip(facts, values.tolist(), strict=True))
+        scenes.append(Scene(room_facts, people, shares=dict(zip(facts, by_fact, strict=True))))
+    return scenes
 
 
 def read_footage(
@@ -65,13 +92,15 @@ def read_footage(
     legible = np.zeros((len(moments), len(views)), dtype=bool)
     no_marks: Sequence[Sequence[Mark]] = [()] * len(views)
     marks = [no_marks] * len(moments)
+    people: dict[int, Sequence[Person]] = {}
     for chosen, part in read_in_batches(partial(JointReader, sources), moments, views, rooms, look_backs_of(sources)):
         values[chosen] = part.values
         shares[chosen] = part.shares
         legible[chosen] = part.legible
         for moment, by_view in zip(chosen, part.marks, strict=True):
             marks[moment] = by_view
-    return Readings(values, shares, legible, marks)
+        people.update(zip(chosen, part.people, strict=False))
+    return Readings(values, shares, legible, marks, [people[moment] for moment in sorted(people)])
 
 
 def read_in_batches(

@@ -15,6 +15,7 @@ import numpy as np
 
 from logipar.data.video.frame import Frame, Frames
 from logipar.perception.zones import Zones
+from logipar.scene import Box, Person
 
 
 class Room(NamedTuple):
@@ -28,20 +29,32 @@ class Room(NamedTuple):
 class Mark(NamedTuple):
     """Something that a source found in a frame, to draw. It must not hold on to the frame."""
 
-    box: tuple[float, float, float, float]  # left, top, right, bottom, as shares of the frame
+    box: Box
     label: str  # such as "on the feet" or "out of sight"
-    is_subject: bool  # whether the moment's facts describe this one
+    is_subject: bool  # whether the facts that are shown describe this one. For a person, `marks_about` sets it
     lines: Callable[[Frame], np.ndarray]  # (line, end, xy) shares: the skeleton, or none. Costly, so called to draw
+    person: int | None = None
 
 
 Marks = Sequence[Sequence[Sequence[Mark]]]  # by moment and view
 
 
+def marks_about(person: int | None, by_view: Sequence[Sequence[Mark]]) -> list[list[Mark]]:
+    """One moment's marks, with this person as their subject."""
+    return [
+        [mark if mark.person is None else mark._replace(is_subject=mark.person == person) for mark in marks]
+        for marks in by_view
+    ]
+
+
 class Readings(NamedTuple):
+    """For a source that tracks people, `values` are those of the room with nobody in it."""
+
     values: np.ndarray  # (moment, fact) from 0 to 1; NaN is unknown
     shares: np.ndarray  # (moment, view, fact): each view's share in the value
     legible: np.ndarray  # (moment, view): False hides the view from the model's later sources, as for a covered lens
     marks: Marks = ()  # empty if the source has none
+    people: Sequence[Sequence[Person]] = ()  # by moment; empty if the source tracks none
 
 
 class FactReader(Protocol):

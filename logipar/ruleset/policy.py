@@ -36,5 +36,14 @@ def with_policy(rules: RuleSet, policy: Policy) -> RuleSet:
     return replace(rules, states=states, alarms=list(alarms.values()))
 
 
+def as_logged(in_force: RuleSet, policy: Policy) -> Policy:
+    """The same policy with its values as the rules have read them, which JSON can hold."""
+    logged = {}
+    for name, settings in policy.items():
+        values = {key: getattr(in_force.alarm(name), key) for key in settings}
+        logged[name] = {key: list(value) if isinstance(value, tuple) else value for key, value in values.items()}
+    return logged
+
+
 def enabling(names: Iterable[str]) -> Policy:
     return {name: {"enabled": True} for name in names}

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 
 from logipar.data.video.decoding import warn_of_damage
+from logipar.decide import Decider
 from logipar.evaluation.watching.footage import moments_of, sample_count
 from logipar.model import Model
-from logipar.model.fact_stream import FactStream
 from logipar.model.observation import watching_fps
-from logipar.perception.readers import JointReader, facts_of, look_backs_of
+from logipar.perception.readers import JointReader, look_backs_of
 from logipar.perception.source import Room
 from logipar.progress import track
 from logipar.suggestion.candidates import Candidate, movement_between, thumbnails_of
@@ -21,18 +21,17 @@ def scan(
 ) -> Iterator[Candidate]:
     """Each moment at which some view can be read. `cells` are the patient's columns."""
     fps = watching_fps(model)
-    source_facts = facts_of(model.sources)
     column_facts = model.rules.record_facts(cells)
 
     def read(number: int) -> Iterator[Candidate | None]:
         recording = recordings[number]
         reader = JointReader(model.sources, room)
-        facts = FactStream(model.rules, column_facts)
+        decider = Decider(model.rules)
         earlier_thumbnails = None
         for frames in moments_of(recording.views, recording.seconds, fps, look_backs_of(model.sources)):
-            readings = reader.read([frames])
-            values = facts.step(frames.time, dict(zip(source_facts, readings.values[0].tolist(), strict=True)))
-            if readings.legible.any() and any(frames.views):
+            seen = reader.see(frames)
+            values = decider.decide(frames.time, seen.scene.with_facts(column_facts)).lead.values
+            if any(seen.legible) and any(frames.views):
                 uncertainty = float(edges.uncertainty(values[None])[0])
                 thumbnails = thumbnails_of(frames)
                 movement = movement_between(earlier_thumbnails, thumbnails)

@@ -107,7 +107,7 @@ def _teach(plan: Plan, teaching: TeachingPlan) -> Taught:
     base = plan.request.base.model
     moments = plan.training_set.moments
     views = views_to_read(base, moments)
-    footage = read_evidence(teaching.people, moments, views, rooms_by_moment(base, moments, views))
+    footage = read_evidence(teaching.people, moments, views, rooms_by_moment(base, moments, views), base.rules)
     return teach(teaching, footage, plan.training_set)
 
 

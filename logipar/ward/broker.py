@@ -1,11 +1,13 @@
 """A ward on an MQTT broker. Each room has a connection of its own, so it has its own last will and delays no other."""
 
 import json
+import threading
 import time
 import uuid
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import closing
 from functools import partial
+from typing import NamedTuple
 
 from logipar.errors import InputError
 from logipar.monitor.log.chain import Event, Record
@@ -29,49 +31,66 @@ _REQUESTS: dict[str, tuple[str, type[Request]]] = {
 }
 
 
-class WardBroker:
-    """Any thread may call it, and only `close` waits. `ward.rooms()` must already name every room."""
+class Place(NamedTuple):
+    """A room's place on the broker."""
 
-    def __init__(
-        self, url: str, ward: WardControl, sensors: Mapping[str, RoomSensors], *, home_assistant: bool = False
-    ) -> None:
-        address = parse_address(url, _SETTING)
+    address: Address  # with the room's own topic
+    client_id: str
+    room: str | None  # as its events name it
+    home_assistant: bool = False
+
+
+def places_on_broker(url: str, rooms: Iterable[str], *, home_assistant: bool) -> dict[str, Place]:
+    addresses = {room: parse_address(url, _SETTING).of_room(room) for room in rooms}
+    return {room: Place(address, address.client_id(), room, home_assistant) for room, address in addresses.items()}
+
+
+class WardBroker:
+    """Any thread may call it, and only `close` waits. A room connects with its first message, if it has a place."""
+
+    def __init__(self, places: Mapping[str, Place], ward: WardControl, sensors: Mapping[str, RoomSensors]) -> None:
+        self._places = places
         self._ward = ward
         self._sensors = sensors
+        self._lock = threading.Lock()
         self._publishers: dict[str, Publisher] = {}
-        for status in ward.rooms():
-            self._publishers[status.name] = self._new_publisher(status.name, address, home_assistant)
 
-    def send(self, event: Event) -> None:
-        """An event with no `room` concerns them all."""
-        rooms = [event["room"]] if event.get("room") else list(self._publishers)
-        for room in rooms:
-            self._publishers[room].send(event | {"room": room})
+    def send(self, room: str, event: Event) -> None:
+        if room in self._places:
+            self._publisher(room).send(event)
 
     def set_status(self, room: str, status: Record) -> None:
-        """`status` is the recorder's, with any further keys. It is sent each time, so pace it with `StatusPace`."""
-        self._publishers[room].set_status(status)
+        if room in self._places:
+            self._publisher(room).set_status(status)
 
     def problems(self) -> list[str]:
         """Why messages are not getting through now."""
-        return [problem for publisher in self._publishers.values() for problem in publisher.problems()]
+        return [problem for publisher in list(self._publishers.values()) for problem in publisher.problems()]
 
     def close(self) -> None:
-        for publisher in self._publishers.values():
+        publishers = list(self._publishers.values())
+        for publisher in publishers:
             publisher.begin_closing()
-        for publisher in self._publishers.values():
+        for publisher in publishers:
             publisher.close()
 
-    def _new_publisher(self, room: str, ward_address: Address, home_assistant: bool) -> Publisher:
-        address = ward_address.of_room(room)
-        request_topics = {f"{address.topic}/{level}": level for level in _REQUESTS}
+    def _publisher(self, room: str) -> Publisher:
+        with self._lock:
+            if room not in self._publishers:
+                self._publishers[room] = self._new_publisher(room, self._places[room])
+            return self._publishers[room]
+
+    def _new_publisher(self, room: str, place: Place) -> Publisher:
+        request_topics = {f"{place.address.topic}/{level}": level for level in _REQUESTS}
         return Publisher(
-            address,
-            address.client_id(),
+            place.address,
+            place.client_id,
             partial(self._receive, room, request_topics),
+            room=place.room,
+            on_delivery=partial(self._ward.delivered, room),
             topics=[*self._sensors[room].topics, *request_topics],
             on_disconnect=self._sensors[room].disconnect,
-            retained=discovery_messages(room, address) if home_assistant else None,
+            retained=discovery_messages(room, place.address) if place.home_assistant else None,
         )
 
     def _receive(self, room: str, request_topics: Mapping[str, str], message: Message) -> None:

@@ -27,7 +27,7 @@ class Checked:
     sensors: int
     problems: list[str]
     doubts: list[str] = field(default_factory=list)  # what may keep a room from alarming, though nothing need be wrong
-    readings: list[str] = field(default_factory=list)  # what each sensor's messages gave
+    findings: list[str] = field(default_factory=list)  # what each policy leaves proved, and each sensor gave
 
 
 def check_ward(path: Path, *, address: str | None = None, device: str = "auto") -> Checked:
@@ -35,7 +35,9 @@ def check_ward(path: Path, *, address: str | None = None, device: str = "auto") 
     camera_count = sum(len(room.cameras) for room in file.rooms.values())
     sensor_count = sum(len(room.sensors) for room in file.rooms.values())
     planned = plan_ward(file, device=device)
-    checked = Checked(len(file.rooms), camera_count, sensor_count, problems + planned.problems, planned.doubts)
+    checked = Checked(
+        len(file.rooms), camera_count, sensor_count, problems + planned.problems, planned.doubts, planned.proofs
+    )
     try:
         allow_open_files(file)
     except InputError as error:
@@ -78,7 +80,7 @@ def _report_sensor(checked: Checked, place: str, sensors: RoomSensors, heard: Se
         elif each.value is None:
             checked.doubts.append(f"{place}: a message on {each.topic} says that there is no reading.")
         else:
-            checked.readings.append(f"{place}: a message on {each.topic} gave {_value_text(each, sensors)}.")
+            checked.findings.append(f"{place}: a message on {each.topic} gave {_value_text(each, sensors)}.")
     if not taken and any(each.value is not None for each in heard):
         checked.doubts.append(f"{place}: only a retained message came, which is no reading without `retained = true`.")
 

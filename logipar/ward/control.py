@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Protocol
 
-from logipar.monitor.figures import Figure
+from logipar.monitor.live_facts import Figure
 from logipar.monitor.log.history import PastAlarm
 from logipar.perception.zones import Zones
 
@@ -33,6 +33,7 @@ class RoomStatus:
     failure: str | None = None  # why the room is not being watched, though it should be
     has_ended: bool = False  # its files have ended, or the ward has stopped
     log_error: str | None = None  # why its latest lines are not on disk
+    is_disk_low: bool = False
 
 
 @dataclass(frozen=True)
@@ -60,12 +61,16 @@ class WardControl(Protocol):
     ) -> None:
         """`alarm` is an id, or "all". Like `pause` and `resume`, it returns once its record is on disk."""
 
-    def pause(self, room: str, *, by: str, who: str, minutes: float, reason: str) -> None: ...
+    def pause(self, room: str, *, by: str, who: str, minutes: float, reason: str, all: bool = False) -> None:
+        """`all` holds back high alarms too."""
 
     def resume(self, room: str, *, by: str, who: str) -> None: ...
 
     def refuse(self, room: str, request: str, *, by: str, reason: str) -> None:
         """Record a request that could not even be read, with `Recorder.refuse`."""
+
+    def delivered(self, room: str, event_id: str) -> None:
+        """The broker has accepted this event. It never waits."""
 
     def history(self, room: str, since: datetime) -> list[PastAlarm]: ...
 

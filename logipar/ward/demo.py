@@ -18,7 +18,7 @@ _USERS_FILE = "users.toml"
 _WARD_FILE = "ward.toml"
 _HEADER = f"""\
 # A demonstration ward. Its footage is drawn, and nobody in it is real.
-format = 1
+format = 2
 model = "starter"
 logs = "logs"
 loop = true

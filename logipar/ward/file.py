@@ -8,9 +8,11 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, ValidationError, ValidationInfo
 
+from logipar.data.tables.summer_time import zone_named
 from logipar.errors import InputError, at
 from logipar.files import STARTER, STARTER_FOLDER, read_text
 from logipar.limits import WARD_FILE_BYTES, require_within
+from logipar.monitor.alarms import ESCALATE_AFTER
 from logipar.schema import Schema, describe
 from logipar.toml_text import parse_toml_text, require_format
 from logipar.ward.sensor_entry import SensorEntry
@@ -21,7 +23,7 @@ FORMAT = 2
 _ROOM_NAME = re.compile(r"\w[\w .-]{0,62}(?<![ .])")
 _WEBCAM_NUMBER = re.compile(r"\d+")
 _MOST_SESSION_HOURS = 24 * 31
-_MOST_FPS = 100
+MOST_FPS = 100
 
 
 def _beside_file(path: Path, info: ValidationInfo) -> Path:
@@ -58,6 +60,11 @@ def _whole_number_as_text(value: object) -> object:
     return str(value) if type(value) is int else value
 
 
+def _known_zone(name: str) -> str:
+    zone_named(name)
+    return name
+
+
 def _not_empty(value: object) -> object:
     if value == "":
         raise ValueError("it is empty")
@@ -71,7 +78,7 @@ _Camera = Annotated[
     str, Field(min_length=1), BeforeValidator(_whole_number_as_text), AfterValidator(_camera_beside_file)
 ]
 _Cell = Annotated[Any, BeforeValidator(_one_value)]
-_Fps = Annotated[float, Field(gt=0, le=_MOST_FPS)]
+_Fps = Annotated[float, Field(gt=0, le=MOST_FPS)]
 _Seconds = Annotated[float, Field(gt=0)]
 
 
@@ -92,7 +99,7 @@ class _SharedKeys(Schema):
     model: _ModelPath = STARTER_FOLDER
     fps: _Fps | None = None  # None is the model's own rate
     frozen_after: Annotated[float, Field(ge=0)] = 5.0
-    escalate_after: _Seconds | None = None
+    escalate_after: _Seconds = ESCALATE_AFTER
     loop: bool = False  # whether video files repeat for ever
 
 
@@ -103,12 +110,14 @@ class RoomEntry(_SharedKeys):
     zones: FilePath | None = None
     columns: Annotated[dict[str, _Cell], Field(alias="set")] = {}
     sensors: dict[str, SensorEntry] = {}
+    alarms: dict[str, dict[str, Any]] = {}  # this resident's policy, which the rules check
 
 
 class WardFile(_SharedKeys):
     format: int
     logs: Annotated[FilePath, Field(validate_default=True)] = Path("logs")
     keep_days: Annotated[int, Field(ge=1)] | None = None
+    timezone: Annotated[str, AfterValidator(_known_zone)] | None = None  # None is the machine's
     mqtt: str | None = None
     home_assistant: bool = False  # whether the rooms are announced to it, through the broker
     board: BoardSettings = BoardSettings()

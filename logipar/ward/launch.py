@@ -1,18 +1,18 @@
-"""From a ward file to a running ward, with its broker and its board."""
+"""From a ward file, or from `monitor`'s one room, to a running ward with its broker and its board."""
 
 import os
-import threading
-from collections.abc import Callable
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from logipar.errors import InputError, at
 from logipar.monitor.log.chain import Event, Record
-from logipar.monitor.log.rotation import FolderInUseError, lock_folder
+from logipar.monitor.log.folder import LogInUseError
+from logipar.monitor.log.rotation import lock_folder
+from logipar.monitor.recorder import Recorder
 from logipar.progress import log
-from logipar.text import counted
-from logipar.ward.broker import WardBroker
+from logipar.ward.broker import Place, WardBroker, places_on_broker
 from logipar.ward.file import WardFile, load_ward
 from logipar.ward.open_files import allow_open_files
 from logipar.ward.planning import RoomPlan, plan_ward
@@ -20,9 +20,9 @@ from logipar.ward.service import Ward
 
 
 class LoadedWard(NamedTuple):
-    path: Path
     file: WardFile
     plans: list[RoomPlan]
+    places: Mapping[str, Place]  # on the broker, by room
 
 
 def load(path: Path, *, device: str = "auto") -> LoadedWard:
@@ -30,68 +30,58 @@ def load(path: Path, *, device: str = "auto") -> LoadedWard:
     file = load_ward(path)
     with at(path):
         allow_open_files(file)
-    plans, problems, doubts = plan_ward(file, device=device)
-    for doubt in doubts:
+        _require_no_other_ward(file)
+        places = places_on_broker(file.mqtt, file.rooms, home_assistant=file.home_assistant) if file.mqtt else {}
+    planned = plan_ward(file, device=device)
+    for doubt in planned.doubts:
         log.warning("%s: %s", path, doubt)
-    if problems:
-        raise InputError("\n".join(f"{path}: {problem}" for problem in problems))
-    return LoadedWard(path, file, plans)
+    if planned.problems:
+        raise InputError("\n".join(f"{path}: {problem}" for problem in planned.problems))
+    for proof in planned.proofs:
+        log.info("%s", proof)
+    return LoadedWard(file, planned.rooms, places)
 
 
-def run(
-    loaded: LoadedWard,
-    stop: threading.Event,
+@contextmanager
+def running(
+    ward: Ward,
+    plans: Sequence[RoomPlan],
+    places: Mapping[str, Place],
     show: Callable[[Record], None],
-    *,
-    realtime: bool = False,
-    address: str | None = None,
-) -> None:
-    """Run until stopped, or until every room's files have ended. `show` gets each event and status, and must not wait.
-
-    `address` is the board's HOST:PORT. Without one, nothing listens.
-    """
-    path, file, plans = loaded
+    show_moment: Callable[[Recorder], None] = lambda _: None,
+) -> Iterator[None]:
+    """Call `ward.supervise` within. `show` gets each event and status, and must not wait."""
     with ExitStack() as stack:
-        with at(path):
-            if file.mqtt:
-                _require_no_other_ward(plans)
-            ward = stack.enter_context(closing(Ward(plans, realtime=realtime, pictures=file.board.pictures)))
-            broker = None
-            if file.mqtt:
-                sensors = {plan.name: plan.sensors for plan in plans}
-                broker = WardBroker(file.mqtt, ward, sensors, home_assistant=file.home_assistant)
-                stack.enter_context(closing(broker))
-                ward.broker_problems = broker.problems
-        if address is not None:
-            from logipar.ward.board import serving  # its web framework is slow to import
+        broker = stack.enter_context(closing(WardBroker(places, ward, {plan.name: plan.sensors for plan in plans})))
+        ward.broker_problems = broker.problems
 
-            url = stack.enter_context(serving(ward, file.board, address))
-            log.info("The board is at %s", url)
-
-        def announce(event: Event) -> None:
-            if broker:
-                broker.send(event)
+        def announce(room: str, event: Event) -> None:
+            if not ward.is_taken(room):
+                broker.send(room, event)
             show(event)
 
         def announce_status(room: str, status: Record) -> None:
-            if broker:
+            if not ward.is_taken(room):
                 broker.set_status(room, status)
             show(status)
 
-        log.info("Watching %s. The logs are in %s.", counted(len(plans), "room"), file.logs)
-        with ward.running(announce, announce_status):
-            ward.supervise(stop)
+        with ward.running(announce, announce_status, show_moment, has_broker=bool(places)):
+            yield
     losses = ward.losses()
     if losses:
         raise InputError("\n".join(losses))
 
 
-def _require_no_other_ward(plans: list[RoomPlan]) -> None:
-    """Before any connection is made, because a broker gives a room's place to whoever comes last."""
-    for plan in plans:
+def _require_no_other_ward(file: WardFile) -> None:
+    """Before any camera is opened, since some serve only one connection. One room alone waits for its log."""
+    for name in file.rooms:
+        if not (file.logs / name).is_dir():
+            return
         try:
-            os.close(lock_folder(plan.plan.log))
-        except FolderInUseError as error:
-            raise InputError(f"{plan.name} is being watched already. {error}") from None
-        except InputError:  # the room reports it, and tries again
+            os.close(lock_folder(file.logs / name))
+        except LogInUseError:
             continue
+        except InputError:  # the room reports it, and tries again
+            return
+        return
+    raise InputError(f"another process is watching these rooms already, and writing to {file.logs}. Stop it first.")

@@ -45,8 +45,8 @@ class Metrics:
         registry.register(_RoomGauges(rooms))
         ProcessCollector(registry=registry)
 
-    def add_event(self, event: Event) -> None:
-        self._events.labels(event["room"], event["event"]).inc()
+    def add_event(self, room: str, event: Event) -> None:
+        self._events.labels(room, event["event"]).inc()
 
     def add_moment(self, room: str, *, cpu_seconds: float, delay: float) -> None:
         self._cpu.labels(room).inc(cpu_seconds)
@@ -90,7 +90,11 @@ def _problems(room: RoomStatus) -> Iterator[str]:
             yield f"The camera {view} is absent ({fault})."
         for sensor in room.stale_sensors:
             yield f"The sensor {sensor} has no reading."
+        if room.alarm_possible:
+            yield "An alarm cannot be ruled out."
         if room.is_slowed:
             yield f"Its rate is lowered to {room.fps:g} of {room.wanted_fps:g} moments a second."
     if room.log_error:
         yield f"Its log is not being written ({room.log_error})."
+    if room.is_disk_low:
+        yield "The disk of its log is nearly full."

@@ -7,7 +7,7 @@ from logipar.ward.file import WardFile
 
 _FILES_OF_THE_PROCESS = 100  # its libraries, and the board's visitors
 _FILES_OF_A_LOG = 2
-_FILES_OF_A_BROKER_CONNECTION = 3
+_FILES_OF_A_BROKER_CONNECTION = 4
 _FILES_OF_A_CAMERA = 2  # while its connection is renewed
 _AMPLE_FILES = 10_240  # macOS allows no more
 

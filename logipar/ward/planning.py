@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import tzinfo
 from difflib import get_close_matches
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from logipar.data.tables.summer_time import zone_named
 from logipar.data.video.orientation import rotations_by_view
 from logipar.errors import InputError, suggest
 from logipar.limits import require_within
@@ -14,13 +16,15 @@ from logipar.model import Model
 from logipar.model.given_cells import can_never_alarm, column_named, missing_columns, require_cell
 from logipar.model.observation import watching_fps
 from logipar.model.rooms import given_zones
-from logipar.model.storage import perception_hash
+from logipar.model.storage import PROPERTIES_FILE, perception_hash
 from logipar.monitor.live_facts import load_skeleton_weights, warm_up
-from logipar.monitor.plan import Plan
 from logipar.perception.readers import facts_of
 from logipar.perception.source import FactSource, Room
 from logipar.progress import log
 from logipar.ruleset import RuleSet
+from logipar.ruleset.policy import Policy, as_logged, with_policy
+from logipar.symbolic.queries.policy_check import check_policy
+from logipar.symbolic.queries.properties import load_properties
 from logipar.ward.file import WardFile
 from logipar.ward.sensors import RoomSensors
 
@@ -29,19 +33,38 @@ _Value = TypeVar("_Value")
 
 @dataclass(frozen=True, kw_only=True)
 class RoomPlan:
+    """One room, checked against its model."""
+
     name: str
+    is_named: bool = True  # whether its events say so
     model: Model
-    plan: Plan  # its `log` is the room's folder
+    policy: Policy = field(default_factory=dict)
     room: Room
+    sources: Mapping[str, str]  # each view's file, address or webcam
+    certificates: Mapping[str, Path] = field(default_factory=dict)  # by view, for a camera that signs its own
+    rotations: Mapping[str, int] = field(default_factory=dict)  # by view, in degrees clockwise
+    zones: Path | None = None  # the room's zones file
+    frozen_after: float  # seconds with no new picture until a camera counts as frozen; 0 is never
+    loop: bool = False
     sensors: RoomSensors
-    loop: bool
-    keep_days: int | None
+    columns: Mapping[str, str]  # the patient's cells
+    fps: float  # moments a second
+    timezone: tzinfo | None = None  # None is the machine's
+    escalate_after: float
+    log: Path
+    has_daily_files: bool = True  # if so, `log` is a folder
+    keep_days: int | None = None
+
+    @property
+    def room_fields(self) -> dict[str, str]:
+        return {"room": self.name} if self.is_named else {}
 
 
 class WardPlan(NamedTuple):
     rooms: list[RoomPlan]  # those without a problem
     problems: list[str]
     doubts: list[str]  # what may keep a room from alarming, though nothing need be wrong
+    proofs: list[str]  # what is proved of each alarm that a policy touches
 
 
 def plan_ward(ward: WardFile, *, device: str = "auto") -> WardPlan:
@@ -50,6 +73,7 @@ def plan_ward(ward: WardFile, *, device: str = "auto") -> WardPlan:
     rooms = []
     problems = []
     doubts = []
+    proofs = []
     for name in ward.rooms:
         planner = _RoomPlanner(ward, name)
         room = planner.plan(models)
@@ -57,7 +81,8 @@ def plan_ward(ward: WardFile, *, device: str = "auto") -> WardPlan:
             rooms.append(room)
         problems += [f"rooms.{name}: {problem}" for problem in planner.problems]
         doubts += [f"rooms.{name}: {doubt}" for doubt in planner.doubts]
-    return WardPlan(rooms, problems, doubts)
+        proofs += [f"rooms.{name}: {proof}" for proof in planner.proofs]
+    return WardPlan(rooms, problems, doubts, proofs)
 
 
 class _Models:
@@ -68,6 +93,7 @@ class _Models:
         self._by_path: dict[Path, Model] = {}
         self._sources_by_hash: dict[str, list[FactSource]] = {}
         self._warmed_up: set[Model] = set()
+        self._proofs: dict[tuple[Path, str], list[str]] = {}
 
     def load(self, path: Path) -> Model:
         key = path.resolve()
@@ -76,6 +102,15 @@ class _Models:
             model.sources = self._sources_by_hash.setdefault(perception_hash(model), list(model.sources))
             self._by_path[key] = model
         return self._by_path[key]
+
+    def proofs_under(self, path: Path, policy: Policy) -> list[str]:
+        """Refuses a policy that breaks a property which the model has proved of a high alarm."""
+        key = (path.resolve(), repr(policy))
+        if policy and key not in self._proofs:
+            file = path / PROPERTIES_FILE
+            properties = load_properties(file) if file.is_file() else []
+            self._proofs[key] = check_policy(self.load(path).rules, policy, properties)
+        return self._proofs.get(key, [])
 
     def load_weights(self, model: Model, room: Room) -> None:
         if model not in self._warmed_up:
@@ -88,6 +123,7 @@ class _RoomPlanner:
     def __init__(self, ward: WardFile, name: str) -> None:
         self.problems: list[str] = []
         self.doubts: list[str] = []
+        self.proofs: list[str] = []
         self._ward = ward
         self._name = name
         self._entry = ward.room(name)
@@ -98,44 +134,45 @@ class _RoomPlanner:
             model = models.load(entry.model)
         if self.problems:
             return None
+        rules = model.rules
+        with self._collecting("alarms"):
+            rules = with_policy(rules, entry.alarms)
+            self.proofs = models.proofs_under(entry.model, entry.alarms)
 
         sources = self._sources(model)
-        readable = [*(fact.name for fact in model.rules.facts if fact.supplied), *model.rules.columns]
-        sensors = RoomSensors(self._without_unread("sensors", entry.sensors, readable), model.rules)
+        readable = [*(fact.name for fact in rules.facts if fact.supplied), *rules.columns]
+        sensors = RoomSensors(self._without_unread("sensors", entry.sensors, readable), rules)
         self.problems += sensors.problems()
         if sensors.topics and not self._ward.mqtt:
             self.problems.append('sensors: they need a broker. Put mqtt = "mqtt://HOST/WARD" at the top of the file.')
-        self._check_facts(model, sensors)
-        plan = Plan(
-            sources=sources,
-            log=self._ward.logs / self._name,
-            columns=self._columns(model, sensors),
-            rotations=self._rotations(sources),
-            zones=self._ward.zones_file(self._name),
-            fps=entry.fps or watching_fps(model),
-            frozen_after=entry.frozen_after,
-            certificates=self._certificates(),
-            room=self._name,
-            escalate_after=entry.escalate_after,
-        )
-        room = self._room(model, sources)
-        if model.sources and room.views:
-            with self._collecting("model"):
-                models.load_weights(model, room)
-        if self.problems:
-            return None
-        self._check_alarms(
-            model.rules, {name: cell for name, cell in plan.columns.items() if name not in sensors.columns}
-        )
-        return RoomPlan(
+        in_force = Model(rules, model.manifest, model.sources)
+        self._check_facts(in_force, sensors)
+        plan = RoomPlan(
             name=self._name,
             model=model,
-            plan=plan,
-            room=room,
-            sensors=sensors,
+            policy={} if self.problems else as_logged(rules, entry.alarms),
+            room=self._room(model, sources),
+            sources=sources,
+            certificates=self._certificates(),
+            rotations=self._rotations(sources),
+            zones=self._ward.zones_file(self._name),
+            frozen_after=entry.frozen_after,
             loop=entry.loop,
+            sensors=sensors,
+            columns=self._columns(in_force, sensors),
+            fps=entry.fps or watching_fps(model),
+            timezone=zone_named(self._ward.timezone) if self._ward.timezone else None,
+            escalate_after=entry.escalate_after,
+            log=self._ward.logs / self._name,
             keep_days=self._ward.keep_days,
         )
+        if model.sources and plan.room.views:
+            with self._collecting("model"):
+                models.load_weights(model, plan.room)
+        if self.problems:
+            return None
+        self._check_alarms(rules, {name: cell for name, cell in plan.columns.items() if name not in sensors.columns})
+        return plan
 
     @contextmanager
     def _collecting(self, key: str) -> Iterator[None]:
@@ -198,11 +235,13 @@ class _RoomPlanner:
                 self.problems.append(f"the rules use {fact.name}, which no camera or sensor gives. Add one.")
 
     def _check_alarms(self, rules: RuleSet, cells: Mapping[str, str]) -> None:
-        if not any(state.alarm for state in rules.states):
-            self.doubts.append("it CAN NEVER ALARM. No state of its model is an alarm: give one `alarm = true`.")
+        if not rules.enabled_alarms:
+            self.doubts.append(
+                "it CAN NEVER ALARM. Its rules have no alarm that is switched on. Declare or enable one."
+            )
         elif can_never_alarm(rules, cells):
             cause = f"With what `set` gives for {', '.join(cells)}" if cells else "Under its rules"
-            self.doubts.append(f"it CAN NEVER ALARM. {cause}, no alarm state ever wins. Check that this is meant.")
+            self.doubts.append(f"it CAN NEVER ALARM. {cause}, no alarm ever holds. Check that this is meant.")
 
     def _rotations(self, sources: Mapping[str, str]) -> dict[str, int]:
         with self._collecting("rotate"):

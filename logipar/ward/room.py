@@ -7,14 +7,16 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 
 from logipar.errors import InputError, describe_error
-from logipar.monitor.alarms import Recorder, StatusPace
-from logipar.monitor.deadlines import clock_text
-from logipar.monitor.live_facts import LiveFacts
-from logipar.monitor.log.chain import Event, Record
+from logipar.model.storage import perception_hash
+from logipar.monitor.live_facts import NOT_GIVEN, LiveFacts
+from logipar.monitor.log.chain import Event, Record, clock_text
+from logipar.monitor.log.folder import LogInUseError
+from logipar.monitor.log.moments import TIME_DECIMALS
 from logipar.monitor.log.writer import AuditLog
-from logipar.monitor.loop import new_recorder
-from logipar.monitor.moment_times import TIME_DECIMALS, moment_times, wait_until_ready
+from logipar.monitor.moment_times import moment_times, wait_until_ready
+from logipar.monitor.recorder import Recorder, Run
 from logipar.perception.batching import Batcher, Usage
+from logipar.perception.zones import zones_hash
 from logipar.ward.control import RoomStatus
 from logipar.ward.metrics import Metrics
 from logipar.ward.planning import RoomPlan
@@ -23,22 +25,27 @@ from logipar.ward.room_cameras import RoomCameras
 
 _RETRY_SECONDS = 5.0
 _REQUEST_WAIT_SECONDS = 5.0
-_DEADLINE_POLL_SECONDS = 1.0
+_WATCHDOG_SECONDS = 1.0
 _STALLED_SECONDS = 5.0  # beyond the time between two moments
 _START_SECONDS = 30.0  # for its cameras to connect, and its log to be checked
+_SECONDS_BETWEEN_STATUSES = 10
+_ALWAYS_CHANGING_KEYS = {"time", "clock", "line", "hash"}  # of a status
+_STALLED = "It has stopped making decisions."
 
 
 @dataclass(frozen=True, kw_only=True)
 class Shared:
-    """What all the rooms of a ward use. The two callbacks must never wait."""
+    """What all the rooms of a ward use. The callbacks must never wait. The first two are given the room's name."""
 
-    announce: Callable[[Event], None]
+    announce: Callable[[str, Event], None]
     announce_status: Callable[[str, Record], None]
+    show_moment: Callable[[Recorder], None]
     batcher: Batcher
     rates: FairRates
     metrics: Metrics
     stop: threading.Event
     is_real_time: bool
+    has_broker: bool
 
 
 class WardRoom:
@@ -46,14 +53,16 @@ class WardRoom:
         self.plan = plan
         self.cameras = RoomCameras(plan)
         self.thread: threading.Thread | None = None
-        self.last_status_line: Record = {"event": "status", "room": plan.name}
+        self.last_status_line: Record = {"event": "status", **plan.room_fields}
+        self.is_taken = False  # whether another process has its log, and so its place on the broker
         self._lock = threading.Lock()  # guards the recorder and changes of `_status`. Never held while reading frames
         self._recorder: Recorder | None = None
-        self._status = RoomStatus(name=plan.name, views=plan.room.views, wanted_fps=plan.plan.fps)
+        self._status = RoomStatus(name=plan.name, views=plan.room.views, wanted_fps=plan.fps)
         self._stalled_at = time.monotonic() + _START_SECONDS
-        self._meter = RateMeter(plan.plan.fps)
-        self._pace = StatusPace()
+        self._meter = RateMeter(plan.fps)
+        self._last_sent_status: Record | None = None
         self._run_began: float | None = None  # in the cameras' seconds, which go on when a failed run is begun again
+        self._recorded_at = 0.0  # when the recorder's time was last moved on, by time.monotonic
 
     def start(self, shared: Shared, phase: float) -> None:
         """`phase` is the share of the time between two moments by which its moments are shifted."""
@@ -61,17 +70,22 @@ class WardRoom:
         self._stalled_at = time.monotonic() + _START_SECONDS
         self.thread = threading.Thread(target=self._run, args=[phase], name=self.plan.name, daemon=True)
         self.thread.start()
-        threading.Thread(target=self._keep_deadlines, name=f"{self.plan.name} deadlines", daemon=True).start()
+        threading.Thread(target=self._keep_time, name=f"{self.plan.name} watchdog", daemon=True).start()
 
     def status(self) -> RoomStatus:
         status = self._status
-        if not status.has_ended and not status.failure and time.monotonic() > self._stalled_at:
-            return replace(status, failure="It has stopped making decisions.")
+        if not status.has_ended and not status.failure and self._is_stalled():
+            return replace(status, failure=_STALLED)
         return status
 
     @property
     def cannot_start(self) -> bool:
         return self._status.failure is not None and self._status.decided is None
+
+    def delivered(self, event_id: str) -> None:
+        recorder = self._recorder
+        if recorder:
+            recorder.delivered(event_id)
 
     @contextmanager
     def recorder(self) -> Iterator[Recorder]:
@@ -88,6 +102,9 @@ class WardRoom:
         finally:
             self._lock.release()
 
+    def _is_stalled(self) -> bool:
+        return time.monotonic() > self._stalled_at
+
     def _run(self, phase: float) -> None:
         shared = self._shared
         times = self._moment_times(phase)
@@ -96,6 +113,7 @@ class WardRoom:
                 try:
                     self._watch(times, usage)
                 except Exception as error:
+                    self.is_taken = isinstance(error, LogInUseError)
                     with self._lock:
                         self._status = replace(self._status, failure=describe_error(error))
                     if not shared.is_real_time:
@@ -103,19 +121,24 @@ class WardRoom:
                     shared.stop.wait(_RETRY_SECONDS)
             self._end()
 
-    def _keep_deadlines(self) -> None:
-        """An alarm escalates, and a pause ends, also when the room's own thread takes no moments."""
-        while not self._shared.stop.wait(_DEADLINE_POLL_SECONDS):
-            status = self.status()
-            if status.has_ended or status.failure:
-                with self._lock:
-                    if self._recorder:
-                        self._recorder.check_deadlines()
-                        self._update_status(self._recorder)
+    def _keep_time(self) -> None:
+        """While the room's own thread takes no moments, its alarms still escalate, and it counts as blind."""
+        while not self._shared.stop.wait(_WATCHDOG_SECONDS):
+            with self._lock:
+                recorder = self._recorder
+                if recorder is None or not (self._status.has_ended or self._is_stalled()):
+                    continue
+                seconds = recorder.seconds + time.monotonic() - self._recorded_at
+                if self._shared.is_real_time and not self._status.has_ended:
+                    self._record(recorder, seconds, self.cameras.blind(_STALLED))
+                elif self._status.has_ended:
+                    self._recorded_at = time.monotonic()
+                    recorder.tick(seconds)
+                self._update_status(recorder)
 
     def _moment_times(self, phase: float) -> Iterator[float]:
         shared = self._shared
-        fps = self.plan.plan.fps
+        fps = self.plan.fps
         wait_until_ready(self.cameras.cameras.values(), shared.stop)
         if shared.is_real_time:
             period = min(1 / fps, 1 / LOWEST_FPS)
@@ -130,7 +153,7 @@ class WardRoom:
     def _watch(self, times: Iterator[float], usage: Usage) -> None:
         """One run, from its start record to its stop record."""
         self._run_began = None
-        self._pace = StatusPace()
+        self._last_sent_status = None
         with self._recording() as recorder:
             for seconds in times:
                 if not self._take_moment(recorder, seconds, usage):
@@ -145,32 +168,66 @@ class WardRoom:
     @contextmanager
     def _recording(self) -> Iterator[Recorder]:
         plan = self.plan
-        rules = plan.model.rules
-        audit_log = AuditLog.in_folder(plan.plan.log, rules.fingerprint, keep_days=plan.keep_days, rules=rules)
+        if plan.has_daily_files:
+            audit_log = AuditLog.in_folder(plan.log, plan.model.rules, keep_days=plan.keep_days)
+        else:
+            audit_log = AuditLog(plan.log)
+        self.is_taken = False
         with closing(audit_log):
-            recorder = new_recorder(
-                plan.model, plan.plan, self.cameras.room, self.cameras.cameras, audit_log, self._shared.announce
-            )
+            recorder = Recorder(self._new_run(), audit_log, lambda event: self._shared.announce(plan.name, event))
             try:
                 with self._lock:
                     self._audit_log = audit_log
-                    recorder.start()
                     self._recorder = recorder
+                    self._recorded_at = time.monotonic()
+                    recorder.start()
+                    self.cameras.carry_on(recorder)
                     self._update_status(recorder)
                 yield recorder
             finally:
                 with self._lock:
                     self._recorder = None
 
+    def _new_run(self) -> Run:
+        plan = self.plan
+        room = self.cameras.room
+        details: Record = {"perception": perception_hash(plan.model)}
+        if room.zones:
+            details["zones"] = zones_hash(room.zones)
+        if plan.rotations:
+            details["rotate"] = dict(plan.rotations)
+        kinds = {view: camera.kind for view, camera in self.cameras.cameras.items()}
+        return Run(
+            rules=plan.model.rules,
+            policy=plan.policy,
+            room=plan.room_fields.get("room"),
+            fps=plan.fps,
+            cameras=dict.fromkeys(room.views, NOT_GIVEN) | kinds,
+            columns=plan.columns,
+            timezone=plan.timezone,
+            escalate_after=plan.escalate_after,
+            has_broker=self._shared.has_broker,
+            details=details,
+        )
+
     def _take_moment(self, recorder: Recorder, seconds: float, usage: Usage) -> bool:
         """Return False if the room's files have ended."""
         started = time.monotonic()
         cpu_seconds_before = time.thread_time() + usage.cpu_seconds
-        seen = self.cameras.read(seconds)
+        seen = self.cameras.read(seconds, recorder)
         if seen is None:
             return False
-        self._stalled_at = time.monotonic() + 1 / min(self.plan.plan.fps, LOWEST_FPS) + _STALLED_SECONDS
-        self._record(recorder, seconds, seen)
+        with self._lock:
+            self._stalled_at = time.monotonic() + 1 / min(self.plan.fps, LOWEST_FPS) + _STALLED_SECONDS
+            if self._run_began is None:
+                self._run_began = seconds - recorder.seconds
+            run_seconds = round(seconds - self._run_began, TIME_DECIMALS)
+            if recorder.decision is None or run_seconds > recorder.seconds:  # or the watchdog has gone past it
+                self._record(recorder, run_seconds, seen)
+                self._note_rate(recorder, seconds)
+                self._status = self._decided_status(recorder)
+                self._update_status(recorder)
+                self._shared.show_moment(recorder)
         took = time.monotonic() - started
         cpu_seconds = time.thread_time() + usage.cpu_seconds - cpu_seconds_before
         self._shared.rates.add_moment(self.plan.name, cpu_seconds=cpu_seconds, seconds=took)
@@ -179,33 +236,29 @@ class WardRoom:
 
     def _record(self, recorder: Recorder, seconds: float, seen: LiveFacts) -> None:
         sensed = self.plan.sensors.read()
-        shares = {fact: by_view for fact, by_view in seen.shares.items() if fact not in sensed.facts}
-        seen = seen._replace(facts=seen.facts | sensed.facts, shares=shares)
-        if self._run_began is None:
-            self._run_began = seconds
-        run_seconds = round(seconds - self._run_began, TIME_DECIMALS)
-        with self._lock:
-            recorder.moment(run_seconds, seen, delay=self.cameras.delay(), columns=sensed.cells, stale=sensed.stale)
-            if self._meter.add(seconds):
-                kind = "rate_lowered" if self._meter.is_slowed else "rate_restored"
-                recorder.note(kind, {"fps": self._meter.fps, "wanted_fps": self.plan.plan.fps})
-            self._status = self._decided_status(recorder, seen)
-            self._update_status(recorder)
+        seen = seen._replace(scene=seen.scene.with_facts(sensed.facts))
+        self._recorded_at = time.monotonic()
+        recorder.moment(seconds, seen, delay=self.cameras.delay(), columns=sensed.cells, stale=sensed.stale)
 
-    def _decided_status(self, recorder: Recorder, seen: LiveFacts) -> RoomStatus:
+    def _note_rate(self, recorder: Recorder, seconds: float) -> None:
+        if self._meter.add(seconds):
+            kind = "rate_lowered" if self._meter.is_slowed else "rate_restored"
+            recorder.note(kind, {"fps": self._meter.fps, "wanted_fps": self.plan.fps})
+
+    def _decided_status(self, recorder: Recorder) -> RoomStatus:
         assert recorder.decision is not None
-        rules = self.plan.model.rules
-        state = rules.states[rules.state_index(recorder.decision.tracked_state)]
+        lead = recorder.decision.lead
+        state = recorder.rules.states[recorder.rules.state_index(lead.tracked_state)]
         clock = clock_text()
         return replace(
             self._status,
             state=state.name,
             label=state.label,
             since=self._status.since if state.name == self._status.state else clock,
-            alarm=recorder.decision.alarm,
-            camera_faults=seen.faults,
+            alarm=recorder.decision.has_alarm,
+            camera_faults=recorder.seen.faults,
             stale_sensors=recorder.stale,
-            figures=seen.figures,
+            figures=recorder.seen.figures.about(lead.id),
             fps=self._meter.fps,
             is_slowed=self._meter.is_slowed,
             decided=clock,
@@ -215,19 +268,20 @@ class WardRoom:
     def _update_status(self, recorder: Recorder) -> None:
         """With the lock held, after anything that the recorder has written."""
         line = recorder.status()
-        open_alarms = self._audit_log.open_alarms
         self._status = replace(
             self._status,
-            latched=list(open_alarms.latched.values()),
+            latched=[dict(vars(alarm)) for alarm in recorder.alarms.latched.values()],
             alarm_possible=line["alarm_possible"],
-            pause=open_alarms.pause,
+            pause=recorder.alarms.pause,
             log_error=self._audit_log.write_error,
+            is_disk_low=recorder.is_disk_low,
         )
         status = self.status()
         is_online = line["online"] and not status.has_ended and not status.failure
         line |= {"online": is_online, "slowed": status.is_slowed, "failure": status.failure}
         self.last_status_line = line
-        if self._pace.is_due(line):
+        if _is_news(line, self._last_sent_status):
+            self._last_sent_status = line
             self._shared.announce_status(self.plan.name, line)
 
     def _end(self) -> None:
@@ -236,3 +290,10 @@ class WardRoom:
             failure = f"{file} is damaged, and was watched only as far as it could be read."
         with self._lock:
             self._status = replace(self._status, has_ended=True, failure=failure, fps=0.0)
+
+
+def _is_news(status: Record, last_sent: Record | None) -> bool:
+    """A status is sent when it has changed, and also every so often, so that others hold a recent hash of the log."""
+    if last_sent is None or status["time"] - last_sent["time"] >= _SECONDS_BETWEEN_STATUSES:
+        return True
+    return any(last_sent.get(key) != status[key] for key in status.keys() - _ALWAYS_CHANGING_KEYS)

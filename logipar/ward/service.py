@@ -4,15 +4,15 @@ import threading
 import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from datetime import datetime
 
 from logipar.errors import InputError, at, suggest
-from logipar.monitor.deadlines import clock_text
-from logipar.monitor.log.chain import Event, Record
+from logipar.monitor.log.chain import Event, Record, clock_text
 from logipar.monitor.log.history import PastAlarm, alarm_history
+from logipar.monitor.messages import not_watched_fields
 from logipar.monitor.moment_times import has_live_camera
-from logipar.monitor.pager import failure_message
+from logipar.monitor.recorder import Recorder
 from logipar.perception.batching import Batcher
 from logipar.perception.readers import reads_zones
 from logipar.perception.zones import Zones, save_room_zones, zones_hash
@@ -37,12 +37,12 @@ class Ward:
         self._rooms: dict[str, WardRoom] = {}
         self._pictures = pictures
         self.broker_problems: Callable[[], list[str]] = list
-        self._rates = FairRates({plan.name: plan.plan.fps for plan in plans})
+        self._rates = FairRates({plan.name: plan.fps for plan in plans})
         self._metrics = Metrics([plan.name for plan in plans], self.rooms)
         self._failed_rooms: set[str] = set()
         with ExitStack() as stack:
             for plan in plans:
-                with at(f"rooms.{plan.name}"):
+                with at(f"rooms.{plan.name}") if plan.has_daily_files else nullcontext():
                     room = WardRoom(plan)
                 stack.callback(room.cameras.close)
                 self._rooms[plan.name] = room
@@ -52,16 +52,23 @@ class Ward:
 
     @contextmanager
     def running(
-        self, announce: Callable[[Event], None], announce_status: Callable[[str, Record], None]
+        self,
+        announce: Callable[[str, Event], None],
+        announce_status: Callable[[str, Record], None],
+        show_moment: Callable[[Recorder], None] = lambda _: None,
+        *,
+        has_broker: bool = False,
     ) -> Iterator[None]:
-        """Each room's thread calls the two functions, which must never wait."""
+        """Each room's thread calls the functions, which must never wait. The first two are given the room's name."""
 
-        def count_and_announce(event: Event) -> None:
-            self._metrics.add_event(event)
-            announce(event)
+        def count_and_announce(room: str, event: Event) -> None:
+            self._metrics.add_event(room, event)
+            announce(room, event)
 
         self._shared = Shared(
             announce=count_and_announce,
+            show_moment=show_moment,
+            has_broker=has_broker,
             announce_status=announce_status,
             batcher=Batcher(network_threads()),
             rates=self._rates,
@@ -69,7 +76,7 @@ class Ward:
             stop=threading.Event(),
             is_real_time=self._is_real_time,
         )
-        with tuned_for_many_threads():
+        with tuned_for_many_threads() if len(self._rooms) > 1 else nullcontext():
             try:
                 for index, room in enumerate(self._rooms.values()):
                     room.start(self._shared, phase=index * _PHASE_STEP % 1)
@@ -115,11 +122,11 @@ class Ward:
         self, room: str, alarm: str, *, by: str, who: str | None, outcome: str | None, note: str | None
     ) -> None:
         with self._room(room).recorder() as recorder:
-            recorder.acknowledge_alarm(alarm, by=by, who=who, outcome=outcome, note=note)
+            recorder.acknowledge(alarm, by=by, who=who, outcome=outcome, note=note)
 
-    def pause(self, room: str, *, by: str, who: str, minutes: float, reason: str) -> None:
+    def pause(self, room: str, *, by: str, who: str, minutes: float, reason: str, all: bool = False) -> None:
         with self._room(room).recorder() as recorder:
-            recorder.pause(by=by, who=who, minutes=minutes, reason=reason)
+            recorder.pause(by=by, who=who, minutes=minutes, reason=reason, all=all)
 
     def resume(self, room: str, *, by: str, who: str) -> None:
         with self._room(room).recorder() as recorder:
@@ -129,8 +136,15 @@ class Ward:
         with self._room(room).recorder() as recorder:
             recorder.refuse(request, by=by, reason=reason)
 
+    def delivered(self, room: str, event_id: str) -> None:
+        self._rooms[room].delivered(event_id)
+
+    def is_taken(self, room: str) -> bool:
+        """Whether another process is watching it."""
+        return self._rooms[room].is_taken
+
     def history(self, room: str, since: datetime) -> list[PastAlarm]:
-        return alarm_history(self._room(room).plan.plan.log, since)
+        return alarm_history(self._room(room).plan.log, since)
 
     def picture(self, room: str, view: str) -> bytes | None:
         cameras = self._room(room).cameras
@@ -142,12 +156,12 @@ class Ward:
     def set_zones(self, room: str, zones: Zones, *, who: str) -> None:
         chosen = self._room(room)
         plan = chosen.plan
-        if plan.plan.zones is None or not plan.room.views or not reads_zones(plan.model.sources):
+        if plan.zones is None or not plan.room.views or not reads_zones(plan.model.sources):
             raise InputError(f"{room} has no camera whose model reads zones.")
-        if sum(other.plan.plan.zones == plan.plan.zones for other in self._rooms.values()) > 1:
+        if sum(other.plan.zones == plan.zones for other in self._rooms.values()) > 1:
             raise InputError(f"{room} shares its zones file with another room. Give it one of its own.")
         with chosen.recorder() as recorder:
-            saved = save_room_zones(plan.plan.zones, zones, plan.room.views)
+            saved = save_room_zones(plan.zones, zones, plan.room.views)
             chosen.cameras.set_zones(saved)
             recorder.note("zones_changed", {"who": who, "zones": zones_hash(saved)})
 
@@ -167,18 +181,21 @@ class Ward:
         has_failed = status.failure is not None
         if has_failed == (status.name in self._failed_rooms):
             return
-        event = {"id": uuid.uuid4().hex, "clock": clock_text(), "room": status.name, "logged": False}
+        room_fields = self._rooms[status.name].plan.room_fields
+        event = {"id": uuid.uuid4().hex, "clock": clock_text(), **room_fields, "logged": False}
         if status.failure is not None:
             self._failed_rooms.add(status.name)
             log.error("%s IS NOT BEING WATCHED. %s", status.name, status.failure)
-            message = failure_message(status.name, status.failure)
-            self._shared.announce({"event": "room_failed", **event, "reason": status.failure, "message": message})
+            message = not_watched_fields(room_fields.get("room"), status.failure)["message"]
+            self._shared.announce(
+                status.name, {"event": "room_failed", **event, "reason": status.failure, "message": message}
+            )
             line = self._rooms[status.name].last_status_line
             self._shared.announce_status(status.name, line | {"online": False, "failure": status.failure})
         else:
             self._failed_rooms.remove(status.name)
             log.info("%s is being watched again.", status.name)
-            self._shared.announce({"event": "room_back", **event})
+            self._shared.announce(status.name, {"event": "room_back", **event})
             self._shared.announce_status(status.name, self._rooms[status.name].last_status_line)
 
     def _stop_rooms(self) -> None:

@@ -7,9 +7,10 @@ from pathlib import Path
 import pandas as pd
 
 from logipar import Model
-from logipar.monitor.alarms import Recorder
 from logipar.monitor.live_facts import LiveFacts
 from logipar.monitor.log.writer import AuditLog
+from logipar.monitor.recorder import Recorder, Run
+from logipar.scene import Scene
 from scripts.tutorial.clips import FRAMES_A_SECOND
 from scripts.tutorial.episodes import SECONDS
 
@@ -19,12 +20,16 @@ def write_log(folder: Path, model: Model, video: Path, is_fall: Sequence[bool]) 
     rules = model.rules
     whole_video = pd.DataFrame({"view:bed": [str(video)], "start": [0], "end": [SECONDS * len(is_fall)]})
     predicted = model.predict(whole_video, fps=FRAMES_A_SECOND)
-    with closing(AuditLog.in_folder(folder, rules.fingerprint, rules=rules)) as log:
-        recorder = Recorder(rules, log, lambda event: None, cameras={"bed": video.name}, columns={}, room=folder.name)
+    with closing(AuditLog.in_folder(folder, rules)) as log:
+        recorder = Recorder(
+            Run(rules=rules, room=folder.name, fps=FRAMES_A_SECOND, cameras={"bed": video.name}),
+            log,
+            lambda event: None,
+        )
         recorder.start()
         for falls, (_, episode) in zip(is_fall, predicted.groupby(predicted["time"] // SECONDS), strict=True):
             for moment in episode.to_dict("records"):
                 facts = {name: moment[f"fact:{name}"] for name in rules.fact_names}
-                recorder.moment(moment["time"], LiveFacts(facts, {}, {}))
-            recorder.acknowledge_alarm("all", by="board", who="simulated", outcome="real" if falls else "false")
+                recorder.moment(moment["time"], LiveFacts(Scene(facts), {}))
+            recorder.acknowledge("all", by="board", who="simulated", outcome="real" if falls else "false")
         recorder.stop()

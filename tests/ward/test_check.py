@@ -71,4 +71,4 @@ def test_a_ward_raises_its_limit_on_open_files_or_is_refused_whole(tmp_path):
 
     file = ward_file(tmp_path, rooms=40)
     assert load_under((128, 1024)).stdout == "1024\n"
-    assert "these rooms need 300 open files, and the system allows this process 128" in load_under((128, 128)).stderr
+    assert "these rooms need 340 open files, and the system allows this process 128" in load_under((128, 128)).stderr

@@ -56,6 +56,7 @@ class Moments:
     facts: dict[str, np.ndarray]  # NaN is unknown
     spellings: dict[str, str]  # each fact's name as its column spells it
     clock: np.ndarray | None = None  # the time as the table writes it, unless that is in seconds
+    minute: np.ndarray | None = None  # of the day, if the table has clock times
     kinds: dict[str, str] = field(default_factory=dict)  # that the user declared, by column
     timezone: str | None = None  # of clock times that have no offset
     cell_rows: dict[str, np.ndarray] = field(default_factory=dict)  # by column, where segments were merged
@@ -78,6 +79,7 @@ class Moments:
             time=self.time[chosen],
             is_lead_in=self.is_lead_in[chosen],
             clock=None if self.clock is None else self.clock[chosen],
+            minute=None if self.minute is None else self.minute[chosen],
             label=self.label[chosen],
             sequence=self.sequence[chosen],
             subject=self.subject[chosen],
@@ -183,7 +185,7 @@ def read_moments(
 
 def _read_columns(reader: CellReader, roles: dict[str, str], fps: float, zone: ZoneInfo | None) -> Moments:
     table = reader.table
-    rows, time, clock, cell_rows = sample_rows(reader, roles, fps, zone)
+    rows, time, clock, cell_rows, minute = sample_rows(reader, roles, fps, zone)
     fact_columns = prefixed_columns(table, roles, "fact")
     view_columns = prefixed_columns(table, roles, "view")
     with at(table.name):
@@ -204,6 +206,7 @@ def _read_columns(reader: CellReader, roles: dict[str, str], fps: float, zone: Z
         time=time,
         is_lead_in=np.zeros(len(rows), dtype=bool),
         clock=clock,
+        minute=minute,
         label=read_labels(reader, column_with_role(roles, "label"))[rows],
         sequence=reader.texts(column_with_role(roles, "sequence"))[rows],
         subject=reader.texts(column_with_role(roles, "subject"))[rows],

@@ -1,6 +1,6 @@
 """From rows to moments: a row with a `start` and an `end` is sampled, and any other row is one moment."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -14,6 +14,7 @@ from logipar.errors import at
 from logipar.limits import require_within
 
 # Without these, rounding errors would add a sample at a segment's very end, and give times such as 0.6000000000000001.
+_DAY_SECONDS = 86_400
 _SAMPLE_COUNT_TOLERANCE = 1e-9
 TIME_DECIMALS = 9
 
@@ -25,13 +26,14 @@ class Samples(NamedTuple):
     time: np.ndarray  # NaN where there is none
     clock: np.ndarray | None  # the time as the table writes it, unless that is in seconds
     cell_rows: dict[str, np.ndarray]  # for each merged column, the row that holds the cell
+    minute: np.ndarray | None = None  # of the day, if the table has clock times; NaN where there is none
 
 
 def sample_rows(reader: CellReader, roles: dict[str, str], fps: float, zone: ZoneInfo | None) -> Samples:
     """A row that has a `time` is not a segment."""
     start_column = column_with_role(roles, "start")
     end_column = column_with_role(roles, "end")
-    seconds, instants = read_times(reader, roles, zone)
+    seconds, instants, is_time_of_day = read_times(reader, roles, zone)
     time, start, end = seconds.T
 
     is_segment = np.isnan(time) & (end > start)
@@ -72,4 +74,17 @@ def sample_rows(reader: CellReader, roles: dict[str, str], fps: float, zone: Zon
         first = start_instant[rows[moment]]
         elapsed = timedelta(seconds=seconds_into_row[moment])
         clock[moment] = (first + elapsed).isoformat() if first else str(timedelta(seconds=moment_time[moment]))
-    return Samples(rows, moment_time, clock, cell_rows)
+    if is_time_of_day:
+        second_of_day = moment_time
+    else:
+        row_instant = np.where(is_segment, start_instant, instants[:, 0])
+        second_of_day = np.array([_second_of_day(instant, zone) for instant in row_instant])[rows]
+        second_of_day += np.where(is_segment[rows], seconds_into_row, 0.0)
+    return Samples(rows, moment_time, clock, cell_rows, second_of_day % _DAY_SECONDS // 60)
+
+
+def _second_of_day(instant: datetime | None, zone: ZoneInfo | None) -> float:
+    if not instant:
+        return np.nan
+    local = instant.astimezone(zone) if zone else instant
+    return 3600 * local.hour + 60 * local.minute + local.second

@@ -37,6 +37,7 @@ class Times(NamedTuple):
 
     seconds: np.ndarray  # NaN where there is none
     instants: np.ndarray | None = None  # a datetime where a cell has a date; None if the table has only numbers
+    is_time_of_day: bool = False  # whether the seconds count from a midnight
 
 
 def read_times(reader: CellReader, roles: dict[str, str], zone: ZoneInfo | None) -> Times:
@@ -74,7 +75,8 @@ class _ClockReader:
         instants = np.frompyfunc(instant_of.get, 1, 1)(self._texts)
         is_dated = instants.astype(bool)
         if not is_dated.any():
-            return Times(self._undated_seconds(), instants)
+            is_time_of_day = None not in map(read_time_of_day, self._distinct) and not self._names_a_video()
+            return Times(self._undated_seconds(), instants, is_time_of_day)
 
         self._report(self._is_filled() & ~is_dated, f"Write a date and a time, as in 2024-03-31 01:59:00. {_NO_TIME}")
         if may_start_with_year(self._distinct):

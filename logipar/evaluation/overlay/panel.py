@@ -8,7 +8,8 @@ from PIL import Image
 from logipar.evaluation.overlay import colours
 from logipar.evaluation.overlay.lettering import font, shortened, wrapped
 from logipar.evaluation.overlay.pen import Pen
-from logipar.evaluation.status import Reason, Status
+from logipar.evaluation.status import Status
+from logipar.reasons import Reason
 from logipar.ruleset import Literal, RuleSet, State
 from logipar.ruleset.parts import TRUE_ABOVE
 from logipar.ruleset.words import describe_literal
@@ -183,7 +184,7 @@ def _draw_note(pen: Pen, status: Status) -> None:
     elif 2 * np.isnan(status.values).sum() > len(status.values):
         note = "Most facts are unknown, so the state is a guess."
         ink = colours.WAITING
-    elif status.predicted != status.shown:
+    elif status.predicted.name != status.shown.name:
         note = f"This moment alone: {_state_words(status.predicted)}"
         ink = colours.QUIET_TEXT
     else:

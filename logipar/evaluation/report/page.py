@@ -53,7 +53,7 @@ def report(
     """The page, and the status that `verify` would give."""
     rules = model.rules
     observation = observe(model, moments)
-    labelled = LabelledMoments(moments, observation.supplied)
+    labelled = LabelledMoments(moments, observation.supplied, observation.scenes)
     scorecard = Scorecard(model, labelled)
     results = scorecard.results()
     stride = 1 + len(moments) // _MOST_MOMENTS_VERIFIED

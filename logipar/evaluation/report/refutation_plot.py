@@ -41,7 +41,7 @@ def _plot(replay: Replay) -> str:
     """Stretches are equally wide, since one may last a hundredth of a second and the next ten minutes."""
     (_, *bands), *stretches = replay.stretches()
     rules = replay.rules
-    alarm_labels = {label(rules, index) for index, state in enumerate(rules.states) if state.alarm}
+    alarm_labels = {label(rules, index) for index, is_alarm in enumerate(rules.is_alarm_state) if is_alarm}
     letters = _LETTERS_ACROSS // len(stretches)
     figure = Figure(figsize=(_WIDTH_INCHES, 0.7 + _ROW_INCHES * len(bands)), layout="constrained")
     axes = figure.subplots()

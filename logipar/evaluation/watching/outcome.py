@@ -2,8 +2,12 @@
 
 from dataclasses import dataclass, field
 
-from logipar.evaluation.status import Reason, Status
+from logipar.decide import Decision, priority_of
+from logipar.reasons import Reason, absence, blindness, reason_for
 from logipar.ruleset import RuleSet
+from logipar.ruleset.alarms import Condition
+from logipar.ruleset.parts import NOT_WATCHED
+from logipar.ruleset.words import alarm_label
 from logipar.symbolic.queries.sentences import label
 from logipar.text import duration_text, printable
 
@@ -24,6 +28,9 @@ class Alarm(Run):
     """From the first moment at which the alarm is on to the first at which it is off. `state` raised it."""
 
     why: str
+    name: str
+    priority: str
+    person: int | None
 
 
 @dataclass
@@ -32,51 +39,63 @@ class Outcome:
 
     seconds: float
     alarms: list[Alarm] = field(default_factory=list)
-    states: list[Run] = field(default_factory=list)  # the tracked ones
+    states: list[Run] = field(default_factory=list)  # the tracked ones, of each moment's lead
     unread_seconds: float = 0.0  # in which no view could be read
     waiting: Run | None = None  # an alarm state that is still waiting out its delay at the end
 
 
 class OutcomeBuilder:
-    def __init__(self, seconds: float, fps: float) -> None:
+    def __init__(self, rules: RuleSet, seconds: float, fps: float) -> None:
         self.outcome = Outcome(seconds)
+        self._rules = rules
         self._interval = 1 / fps
         self._unread_seconds = 0.0
-        self._states_of_alarm: set[str] = set()  # of the one that is on
+        self._alarms_on: dict[Condition, Alarm] = {}
 
-    def add(self, status: Status, *, is_read: bool) -> None:
-        time = round(status.time, _DECIMALS)
-        self._follow_state(status, time)
-        self._follow_alarm(status, time)
-        if not status.is_waiting:
+    def add(self, seconds: float, decision: Decision, *, is_read: bool) -> None:
+        time = round(seconds, _DECIMALS)
+        self._follow_state(decision.lead.tracked_state, time)
+        self._follow_alarms(decision, time)
+        on = {(condition.name, condition.person) for condition in decision.conditions}
+        waiting = [each for each in decision.subjects if any((name, each.id) not in on for name in each.holding)]
+        if not waiting:
             self.outcome.waiting = None
         elif self.outcome.waiting is None:
-            self.outcome.waiting = Run(status.predicted.name, time, None)
+            self.outcome.waiting = Run(waiting[0].state, time, None)
         if not is_read:
-            self._unread_seconds += min(self._interval, self.outcome.seconds - status.time)
+            self._unread_seconds += min(self._interval, self.outcome.seconds - seconds)
             self.outcome.unread_seconds = round(self._unread_seconds, _DECIMALS)
 
-    def _follow_state(self, status: Status, time: float) -> None:
+    def _follow_state(self, state: str, time: float) -> None:
         runs = self.outcome.states
-        if runs and runs[-1].state == status.tracked.name:
+        if runs and runs[-1].state == state:
             return
         if runs:
             runs[-1].end = time
-        runs.append(Run(status.tracked.name, time, None))
+        runs.append(Run(state, time, None))
 
-    def _follow_alarm(self, status: Status, time: float) -> None:
-        alarms = self.outcome.alarms
-        state = status.shown
-        if not status.alarm:
-            if self._states_of_alarm:
-                alarms[-1].end = time
-                self._states_of_alarm.clear()
-            return
-        if not self._states_of_alarm:
-            alarms.append(Alarm(state.name, time, None, f"{printable(state.label)}, {_because(status.reason)}."))
-        elif state.name not in self._states_of_alarm:
-            alarms[-1].why += f" At {_time_text(time)} it became {printable(state.label)}, {_because(status.reason)}."
-        self._states_of_alarm.add(state.name)
+    def _follow_alarms(self, decision: Decision, time: float) -> None:
+        for condition in self._alarms_on.keys() - decision.conditions:
+            self._alarms_on.pop(condition).end = time
+        for condition in decision.conditions:
+            if condition not in self._alarms_on:
+                self._alarms_on[condition] = self._new_alarm(condition, decision, time)
+                self.outcome.alarms.append(self._alarms_on[condition])
+
+    def _new_alarm(self, condition: Condition, decision: Decision, time: float) -> Alarm:
+        rules = self._rules
+        name, person, _ = condition
+        subject = decision.subject(person) or decision.lead
+        words = printable(alarm_label(rules, name))
+        if person is not None and len(decision.subjects) > 1:
+            words += f" (person {person})"
+        if name == NOT_WATCHED:
+            why = f"{words}, because {blindness(condition, decision)}."
+        elif rules.alarm(name).nobody:
+            why = f"{words}, because {absence(rules, name)}."
+        else:
+            why = f"{words}, {_because(reason_for(rules, subject.values, subject.state, name))}."
+        return Alarm(subject.state, time, None, why, name, priority_of(rules, name), person)
 
 
 def describe_outcome(rules: RuleSet, outcome: Outcome) -> list[str]:
@@ -103,7 +122,8 @@ def describe_outcome(rules: RuleSet, outcome: Outcome) -> list[str]:
 def _because(reason: Reason | None) -> str:
     if reason is None:
         return "because no rule outweighs its starting score"
-    return f"because {' and '.join(reason.conditions)} (rule {reason.rule})"
+    rule = f" (rule {reason.rule})" if reason.rule else ""
+    return f"because {' and '.join(reason.conditions)}{rule}"
 
 
 def _time_text(seconds: float) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 
 from logipar.data.video.decoding import warn_of_damage
 from logipar.data.video.encoding import require_video_target
+from logipar.decide import Decider
 from logipar.errors import InputError
 from logipar.evaluation.status import StatusTracker
 from logipar.evaluation.watching.footage import moments_of, open_views, sample_count
@@ -15,11 +16,10 @@ from logipar.evaluation.watching.outcome import Outcome, OutcomeBuilder
 from logipar.evaluation.watching.recording import new_recording
 from logipar.evaluation.watching.views import rotations_of, videos_by_view
 from logipar.model import Model
-from logipar.model.fact_stream import FactStream
 from logipar.model.given_cells import checked_columns
 from logipar.model.observation import watching_fps
-from logipar.perception.readers import JointReader, facts_of, look_backs_of
-from logipar.perception.source import Readings, Room
+from logipar.perception.readers import JointReader, Seen, look_backs_of
+from logipar.perception.source import Room, marks_about
 from logipar.perception.zones import Zones
 from logipar.progress import log, track
 
@@ -41,7 +41,7 @@ def watch_videos(
     rules = model.rules
     paths = videos_by_view(model, videos)
     fps = _checked_fps(watching_fps(model) if fps is None else fps)
-    facts = FactStream(rules, rules.record_facts(checked_columns(columns or {}, model)))
+    column_facts = rules.record_facts(checked_columns(columns or {}, model))
     views = open_views(paths, rotations_of(model, videos, rotate or {}))
     if out:
         require_video_target(out)
@@ -50,21 +50,21 @@ def watch_videos(
     room = Room(tuple(paths), zones)
     seconds = max(footage.seconds for footage in views if footage)
     reader = JointReader(model.sources, room)
-    source_facts = facts_of(model.sources)
+    decider = Decider(rules)
     tracker = StatusTracker(rules)
-    builder = OutcomeBuilder(seconds, fps)
+    builder = OutcomeBuilder(rules, seconds, fps)
     moments = moments_of(views, seconds, fps, look_backs_of(model.sources))
     with ExitStack() as stack:
         recording = None
         if out:
             recording = stack.enter_context(new_recording(out, rules, room, views, figures_only=figures_only))
         for number, frames in enumerate(track(moments, "Watching", sample_count(seconds, fps)), 1):
-            readings = reader.read([frames])
-            supplied = dict(zip(source_facts, readings.values[0].tolist(), strict=True))
-            status = tracker.step(frames.time, facts.step(frames.time, supplied))
-            builder.add(status, is_read=_is_read(readings))
+            seen = reader.see(frames)
+            decision = decider.decide(frames.time, seen.scene.with_facts(column_facts))
+            builder.add(frames.time, decision, is_read=_is_read(seen))
             if recording:
-                recording.overlay.show(status, frames.views, readings.marks[0] if readings.marks else ())
+                marks = marks_about(decision.lead.id, seen.marks)
+                recording.overlay.show(tracker.step(frames.time, decision), frames.views, marks)
                 recording.write_until(min(number / fps, seconds))
     for footage in filter(None, views):
         warn_of_damage(footage.path, footage.damaged_moments)
@@ -81,11 +81,11 @@ def _warn_of_blind_spots(model: Model, paths: Mapping[str, Path | None]) -> None
     missing = [view for view, path in paths.items() if path is None]
     if missing:
         log.warning("No video is given for %s, so what only it sees will be unknown.", ", ".join(missing))
-    if not any(state.alarm for state in model.rules.states):
+    if not model.rules.enabled_alarms:
         log.warning("None of this model's states is an alarm. Give one `alarm = true` in rules.toml.")
 
 
-def _is_read(readings: Readings) -> bool:
+def _is_read(seen: Seen) -> bool:
     """A picture that cannot be read may still give a fact or two, such as that it is too dark."""
-    is_mostly_unknown = np.isnan(readings.values).mean() > 0.5
-    return bool(readings.legible.any()) and not is_mostly_unknown
+    is_mostly_unknown = np.isnan(list(seen.scene.facts.values())).mean() > 0.5
+    return any(seen.legible) and not is_mostly_unknown

@@ -7,22 +7,27 @@ record must list them. In a folder, each file numbers its lines afresh, and its 
 
 import hashlib
 import json
+import re
 from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from logipar.errors import InputError
 from logipar.files import protect
 
-FORMAT = 1  # of a run that uses nothing newer
-NEWEST_FORMAT = 2  # adds day files, notes, pauses and columns that change
+FORMAT = 3  # it adds people, alarms of several kinds, checkpoints, and short records of quiet moments
 
 LINE_PREFIX = b'{"line":'
 _HASH_DIGITS = 64
 _HASH_SUFFIX_BYTES = len(b',"hash":""}') + _HASH_DIGITS
-_TYPE_WITHIN_BYTES = 50  # a record's type comes straight after its line number
+HAS_EVENTS = b'"events":[{'  # inside a string, the quotes would be escaped
 _MAX_LINE_BYTES = 2**26
 _MAX_FORMAT = 999  # a higher number is a wrong value, and no later release
+# Strings of printable ASCII, of which the last may be cut short, and what JSON has between strings.
+_CUT_JSON = re.compile(rb'(?:"(?:[ !#-\[\]-~]|\\[ -~]?)*+(?:"|\Z)|[-+.0-9aeflnrstu{}\[\],:])*+')
+_LINE_ENDING = re.compile(rb',"hash":"[0-9a-f]{64}"}')
+_LINE_BEGINNING = re.compile(rb'\{"line":[0-9]+,"type":"(\w*)')
 
 Record = dict[str, Any]
 Event = dict[str, Any]  # one of a record's "events"
@@ -34,7 +39,12 @@ class BrokenLogError(InputError):
     def __init__(self, path: Path, line_number: int, problem: str) -> None:
         self.path = path
         self.line_number = line_number
+        self.problem = problem
         super().__init__(f"{path}, line {line_number}: {problem}")
+
+
+class NotALogError(BrokenLogError):
+    """The file may be anything, so it must be left alone."""
 
 
 class Line(NamedTuple):
@@ -62,31 +72,52 @@ def torn_summary(torn_lines: list[bytes]) -> Record | None:
     return {"lines": len(torn_lines), "sha256": digest}
 
 
-def is_start_line(text: bytes) -> bool:
+def record_type(text: bytes) -> str:
     """This is much faster than parsing the line."""
-    return b'"type":"start"' in text[:_TYPE_WITHIN_BYTES]
+    match = _LINE_BEGINNING.match(text)
+    return match[1].decode() if match else ""
 
 
-def is_day_line(text: bytes) -> bool:
-    return text.startswith(LINE_PREFIX + b'1,"type":"day"')
+def has_events(text: bytes) -> bool:
+    return HAS_EVENTS in text
+
+
+def clock_text(time: datetime | None = None) -> str:
+    """As records and events give a time, which is now by default."""
+    return (time or datetime.now(UTC)).astimezone(UTC).isoformat(timespec="milliseconds")
+
+
+def are_torn(first_number: int, lines: Sequence[bytes]) -> bool:
+    """A kill cuts one line short. Only a restart's start record, cut short in its turn, can follow that."""
+    for number, text in enumerate(lines, first_number):
+        beginning = b'{"line":%d,"type":"' % number
+        if number > first_number:
+            beginning += b'start"'
+        begins_right = bool(text) and beginning.startswith(text[: len(beginning)])
+        is_one_line = not _LINE_ENDING.search(text) and not _LINE_BEGINNING.search(text, 1)
+        if not (begins_right and is_one_line and _CUT_JSON.fullmatch(text)):
+            return False
+    return True
+
+
+def are_cut_by_power(first_number: int, lines: Sequence[bytes]) -> bool:
+    """After a power cut, a file system may give zero bytes in place of what it had not yet written."""
+    text = lines[0].rstrip(b"\0")
+    return len(lines) == 1 and text != lines[0] and (not text or are_torn(first_number, [text]))
 
 
 class ChainReader:
-    """Iterates over a log's whole lines, and raises BrokenLogError at the first that breaks the chain.
+    """Iterates over a log's whole lines, and raises BrokenLogError at the first that breaks the chain."""
 
-    It begins at the first line, or `after` one that is taken on trust.
-    """
-
-    def __init__(self, path: Path, *, after: Line | None = None) -> None:
+    def __init__(self, path: Path) -> None:
         self._path = path
-        self._first_offset = after.offset + len(after.text) + 1 if after else 0
-        self.last_line = after or Line()
+        self.last_line = Line()
         self.torn_lines: list[bytes] = []  # those after `last_line`
         self.ends_in_newline = True
 
     def __iter__(self) -> Iterator[Line]:
-        offset = self._first_offset
-        for number, stored in enumerate(self._stored_lines(), start=self.last_line.number + 1):
+        offset = 0
+        for number, stored in enumerate(self._stored_lines(), start=1):
             self.ends_in_newline = stored.endswith(b"\n")
             text = stored.rstrip(b"\r\n")
             line = self._check_line(number, text, offset)
@@ -104,8 +135,6 @@ class ChainReader:
         protect(self._path)
         try:
             with self._path.open("rb") as file:
-                if self._first_offset:  # a pipe cannot seek
-                    file.seek(self._first_offset)
                 while stored := file.readline(_MAX_LINE_BYTES):
                     yield stored
         except OSError as error:
@@ -114,15 +143,15 @@ class ChainReader:
     def _check_line(self, number: int, text: bytes, offset: int) -> Line | None:
         """Return the line if it continues the chain, and None if it is torn."""
         if number == 1 and not _begins_like_a_line(text):
-            raise BrokenLogError(self._path, 1, "this is not how an audit log begins. Check the path.")
+            raise NotALogError(self._path, 1, "this is not how an audit log begins. Check the path.")
         previous_hash = self.last_line.hash
-        if number == 1 and is_day_line(text):  # it names the hash that the day before ended with
+        if number == 1 and record_type(text) == "day":  # it names the hash that the day before ended with
             previous_hash = str((_parse_record(text) or {}).get("previous"))
         digest = _hash(previous_hash, text[:-_HASH_SUFFIX_BYTES])
         has_right_hash = text.endswith(_hash_suffix(digest))
         has_right_number = text.startswith(LINE_PREFIX + f"{number},".encode())
         if has_right_hash and has_right_number:
-            if number == 1 or is_start_line(text) or self.torn_lines:
+            if number == 1 or record_type(text) == "start" or self.torn_lines:
                 self._check_start(number, _parse_record(text) or {})
             return Line(number, digest, text, self.torn_lines, offset)
 
@@ -145,7 +174,7 @@ class ChainReader:
 
     def _check_format(self, number: int, record: Record) -> None:
         version = record.get("format")
-        if isinstance(version, int) and NEWEST_FORMAT < version <= _MAX_FORMAT:
+        if isinstance(version, int) and FORMAT < version <= _MAX_FORMAT:
             raise InputError(
                 f"{self._path}, line {number}: format {version} is newer than this release reads. Upgrade Logi-PAR."
             )

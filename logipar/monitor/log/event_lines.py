@@ -6,11 +6,10 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from logipar.errors import InputError
-from logipar.monitor.log.chain import Record
+from logipar.monitor.log.chain import HAS_EVENTS, Record
 from logipar.monitor.log.folder import DayFile
 from logipar.monitor.log.records import parse_record
 
-_HAS_EVENTS = b'"events":[{'  # inside a string, the quotes would be escaped
 _BLOCK_BYTES = 2**20
 _HASH_BYTES = 67  # a line's hash, and what follows it
 
@@ -62,10 +61,10 @@ def scan(file: BinaryIO, start: int) -> tuple[list[int], int]:
     while block := file.read(_BLOCK_BYTES):
         block += file.readline()
         end = block.rfind(b"\n") + 1
-        found = block.find(_HAS_EVENTS, 0, end)
+        found = block.find(HAS_EVENTS, 0, end)
         while found >= 0:
             offsets.append(start + block.rfind(b"\n", 0, found) + 1)
-            found = block.find(_HAS_EVENTS, block.index(b"\n", found), end)
+            found = block.find(HAS_EVENTS, block.index(b"\n", found), end)
         start += end
         if end < len(block):  # the rest is still being written
             break

@@ -10,14 +10,16 @@ from logipar.errors import InputError, at
 from logipar.evaluation.explanation import Explanation, Questions, explain_scene
 from logipar.monitor.log.chain import Event, Record
 from logipar.monitor.log.event_lines import EventLine, file_event_lines, folder_event_lines, record_at
-from logipar.monitor.log.folder import FINGERPRINT_DIGITS
+from logipar.monitor.log.folder import FINGERPRINT_DIGITS, find_rules, other_rules_problem
 from logipar.monitor.log.history import PastAlarm, past_alarms
 from logipar.monitor.log.reading import require_day_files
 from logipar.monitor.log.records import ImpossibleRecordError, all_events
-from logipar.monitor.log.rule_sets import find_rules, other_rules_problem
 from logipar.ruleset import RuleSet
 from logipar.ruleset.columns import read_cell
 from logipar.ruleset.inputs import as_scene
+from logipar.ruleset.parts import NOT_WATCHED
+from logipar.ruleset.policy import with_policy
+from logipar.ruleset.words import describe_alarm
 from logipar.text import printable
 
 _ALARMS_LISTED = 10
@@ -40,6 +42,11 @@ def explain_alarm(rules: RuleSet, log: Path, alarm_id: str | None, questions: Qu
     event, line, run = next(raising for raising in _raisings(lines) if raising.event["id"] == alarm_id)
     moment = line.record
     place = f"{line.path}, line {moment['line']}"
+    if event.get("name") == NOT_WATCHED:  # no rule raised it
+        story = "\n".join(map(printable, _story(alarms[alarm_id], event, moment)))
+        explanation = Explanation()
+        explanation.add("alarm", asdict(alarms[alarm_id]), [story])
+        return explanation
     if moment["type"] != "moment":
         raise InputError(f"{place}: the moment of this alarm was lost to a full disk. The line still has its reasons.")
     if run is None:
@@ -49,15 +56,20 @@ def explain_alarm(rules: RuleSet, log: Path, alarm_id: str | None, questions: Qu
         raise InputError(f"{place}: {other_rules_problem(run['fingerprint'], rules)} Give those as MODEL.")
 
     with at(place):
-        scene = as_scene(logged_rules, moment["facts"])
-        derived = logged_rules.classify(moment["facts"])
-        if derived != moment["state"]:
-            raise InputError(f"its state is {moment['state']}, and the rules give {derived}. Run `logipar replay`.")
+        facts = event.get("facts", moment["facts"])
+        states = {person: state for person, state, _ in moment.get("subjects", ())}
+        state = states.get(event.get("person"), moment["state"])
+        scene = as_scene(logged_rules, facts)
+        derived = logged_rules.classify(facts)
+        if derived != state:
+            raise InputError(f"its state is {state}, and the rules give {derived}. Run `logipar replay`.")
     cells = {**run["columns"], **moment.get("columns", {})}
     empty_columns = {name for name, cell in cells.items() if read_cell(cell) is None}
     explanation = explain_scene(logged_rules, scene, {}, empty_columns, questions)
 
     heading = _story(alarms[alarm_id], event, moment)
+    in_force = with_policy(logged_rules, run.get("policy", {}))
+    heading += [describe_alarm(in_force, alarm) for alarm in in_force.alarms if alarm.name == event.get("name")]
     if logged_rules is not rules:
         fingerprint = logged_rules.fingerprint[:FINGERPRINT_DIGITS]
         heading.append(f"It was raised under other rules than the model's, {fingerprint}. They are used here.")
@@ -80,7 +92,7 @@ def _raisings(lines: list[EventLine]) -> Iterator[_Raising]:
             path = line.path
             run = _run_at_beginning(path)
         if line.record["type"] == "start":
-            run = line.record
+            run = line.record.get("run", line.record)
         for event in all_events(line.record):
             if event["event"] == "alarm":
                 yield _Raising(event, line, run)
@@ -96,7 +108,7 @@ def _story(alarm: PastAlarm, event: Event, moment: Record) -> list[str]:
     lines = [f"Alarm {alarm.id}, at {alarm.clock}: {alarm.message}"]
     if event.get("cameras"):
         lines.append(f"Seen by: {', '.join(event['cameras'])}.")
-    for camera, reason in moment["absent"].items():
+    for camera, reason in moment.get("absent", {}).items():
         lines.append(f"Camera {camera} was absent: {reason}.")
     if moment.get("stale"):
         lines.append(f"Stale sensors: {', '.join(moment['stale'])}.")
@@ -120,5 +132,5 @@ def _no_such_alarm(log: Path, alarm_id: str | None, alarms: dict[str, PastAlarm]
     else:
         problem = f"{log} holds no alarm {alarm_id!r}. Check the id and the room, and that its day is still kept."
     newest = islice(reversed(alarms.values()), _ALARMS_LISTED)
-    listed = [printable(f"  {alarm.id}  {alarm.clock}  {alarm.state}") for alarm in newest]
+    listed = [printable(f"  {alarm.id}  {alarm.clock}  {alarm.name}") for alarm in newest]
     return "\n".join([f"{problem} The newest are:", *listed])

@@ -2,17 +2,26 @@
 
 import os
 import re
+from collections.abc import Iterable
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
 from logipar.errors import InputError
+from logipar.files import STARTER_FOLDER
 from logipar.monitor.log.chain import LINE_PREFIX
+from logipar.ruleset import RuleSet
 
 OWNER_ONLY = 0o600
 FINGERPRINT_DIGITS = 12  # in a file's name, and in messages
 
+_EARLIER_STARTERS = STARTER_FOLDER / "earlier"
 _DAY_FILE_NAME = re.compile(r"([0-9]{6,9})_([0-9]{4}-[0-9]{2}-[0-9]{2})\.jsonl")
+
+
+class LogInUseError(InputError):
+    """Another process is writing the room's log."""
 
 
 class DayFile(NamedTuple):
@@ -72,6 +81,30 @@ def is_log(path: Path) -> bool:
 
 def rules_copy_path(folder: Path, fingerprint: str) -> Path:
     return folder / f"rules_{fingerprint[:FINGERPRINT_DIGITS]}.toml"
+
+
+def find_rules(fingerprint: str, given: Iterable[RuleSet], log_file: Path) -> RuleSet | None:
+    """One of those given, or else the copy beside the log, or else the starter's of an earlier release."""
+    for rules in given:
+        if rules.fingerprint == fingerprint:
+            return rules
+    for folder in (log_file.parent, _EARLIER_STARTERS):
+        with suppress(InputError):  # a damaged copy is as good as none, and the caller says which rules it lacks
+            copy = RuleSet.load(rules_copy_path(folder, fingerprint))
+            if copy.fingerprint == fingerprint:
+                return copy
+    return None
+
+
+def is_earlier_starter(fingerprint: str, rules: RuleSet) -> bool:
+    """Whether these are the starter's rules, and the fingerprint is that of the starter in an earlier release."""
+    return rules_copy_path(_EARLIER_STARTERS, fingerprint).is_file() and rules == RuleSet.load(STARTER_FOLDER)
+
+
+def other_rules_problem(fingerprint: str, rules: RuleSet) -> str:
+    logged = fingerprint[:FINGERPRINT_DIGITS]
+    expected = rules.fingerprint[:FINGERPRINT_DIGITS]
+    return f"it was written under other rules: their fingerprint is {logged}, not {expected}."
 
 
 def create_whole(path: Path, content: bytes) -> int:

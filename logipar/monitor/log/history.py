@@ -26,6 +26,9 @@ class PastAlarm:
     who: str | None = None
     outcome: str | None = None
     note: str | None = None
+    name: str = ""
+    priority: str = "high"
+    person: int | None = None
 
 
 def alarm_history(folder: Path, since: datetime) -> list[PastAlarm]:
@@ -41,10 +44,10 @@ def past_alarms(lines: Iterable[EventLine]) -> dict[str, PastAlarm]:
     alarms: dict[str, PastAlarm] = {}
     for _, record in lines:
         for event in all_events(record):
-            if event["event"] == "alarm":
+            if event["event"] == "alarm" and "name" not in event:  # before format 3, one alarm was on at a time
                 _end_newest(alarms, event["clock"])
             _apply(alarms, event)
-        if record["type"] == "start" and record["episode"] is None:
+        if record["type"] == "start" and record.get("episode", "") is None:
             _end_newest(alarms, record["clock"])
     return alarms
 
@@ -59,7 +62,10 @@ def _apply(alarms: dict[str, PastAlarm], event: Event) -> None:
     if event["event"] == "alarm":
         label = event.get("label") or event["state"]
         message = event.get("message") or label
-        alarms[event["id"]] = PastAlarm(event["id"], event["clock"], event["state"], label, message)
+        identity = {"name": event["state"]} | {
+            key: event[key] for key in ("name", "priority", "person") if key in event
+        }
+        alarms[event["id"]] = PastAlarm(event["id"], event["clock"], event["state"], label, message, **identity)
         return
     alarm = alarms.get(event.get("alarm") or "")
     if alarm is None:

@@ -1,5 +1,6 @@
 """A log's facts around each alarm, labelled by the outcome that the staff gave it."""
 
+import math
 from collections import Counter, deque
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,16 +11,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from logipar.data.tables.labels import find_state
+from logipar.decide import Decider, Subject
 from logipar.errors import InputError
 from logipar.monitor.log.chain import Record
 from logipar.monitor.log.event_lines import file_event_lines, folder_event_lines
-from logipar.monitor.log.folder import FINGERPRINT_DIGITS
+from logipar.monitor.log.folder import FINGERPRINT_DIGITS, find_rules
 from logipar.monitor.log.history import PastAlarm, past_alarms
+from logipar.monitor.log.moments import ColumnFacts
+from logipar.monitor.log.old_formats import FIRST_WITH_PEOPLE
 from logipar.monitor.log.reading import Entry, LogReader, require_day_files
 from logipar.monitor.log.records import all_events
-from logipar.monitor.log.rule_sets import find_rules
 from logipar.ruleset import RuleSet
-from logipar.ruleset.inputs import as_scene
+from logipar.ruleset.parts import NOT_WATCHED
+from logipar.ruleset.policy import with_policy
 from logipar.ruleset.posterior import scores
 from logipar.ruleset.timeline import seconds_looked_back
 
@@ -46,18 +50,13 @@ class LabelledAlarms(NamedTuple):
     taken: Counter[str]  # of the alarms that have rows
 
 
-class _Run(NamedTuple):
-    fingerprint: str
-    columns: Mapping[str, Any]
-
-
 @dataclass
 class _Stretch:
     """One alarm's moments, after those that led up to it."""
 
     alarm: PastAlarm
     rules: RuleSet
-    run: _Run
+    run: Record
     before: list[Record]
     during: list[Record] = field(default_factory=list)
     answered_after: int | None = None  # so many of those, if the answer came while the alarm was on
@@ -66,7 +65,7 @@ class _Stretch:
 def labelled_alarms(log: Path, choices: Choices) -> LabelledAlarms:
     lines = folder_event_lines(require_day_files(log)) if log.is_dir() else file_event_lines(log)
     alarms = [alarm for alarm in past_alarms(lines).values() if _is_in_period(alarm, choices)]
-    wanted = {alarm.id: alarm for alarm in alarms if alarm.outcome in choices.is_real}
+    wanted = {alarm.id: alarm for alarm in alarms if alarm.outcome in choices.is_real and alarm.name != NOT_WATCHED}
     rows = []
     taken: Counter[str] = Counter()
     for stretch in _stretches(log, wanted, choices.rule_sets):
@@ -95,110 +94,139 @@ def _stretches(log: Path, wanted: Mapping[str, PastAlarm], rule_sets: Sequence[R
 
 
 class _Follower:
-    """Keeps a run's latest moments, and collects those of the alarm that is on if it is wanted."""
+    """Keeps a run's latest moments, and collects those of each wanted alarm that is on."""
 
     def __init__(self, wanted: Mapping[str, PastAlarm], rule_sets: Sequence[RuleSet]) -> None:
         self._wanted = wanted
         self._rule_sets = rule_sets
-        self._run: _Run | None = None
+        self._run: Record | None = None
         self._rules: RuleSet | None = None
         self._seconds_kept = 0.0
         self._recent: deque[Record] = deque()
-        self._stretch: _Stretch | None = None
+        self._stretches: dict[str, _Stretch] = {}  # by the alarm's id
 
     def take(self, entry: Entry) -> Iterator[_Stretch]:
         record = entry.record
-        kinds = {event["event"] for event in all_events(record)}
-        if record["type"] == "start" or kinds & {"alarm", "alarm_ended"}:
+        events = all_events(record)
+        for event in events:
+            if event["event"] == "alarm_ended" and event["alarm"] in self._stretches:
+                yield self._stretches.pop(event["alarm"])
+        if record["type"] == "start" or (record["type"] == "day" and record["run"] and self._run is None):
             yield from self.close()
-        if record["type"] == "start":
-            self._begin_run(record, entry.path)
-        elif record["type"] == "day" and record["run"] and self._run is None:
             self._begin_run(record["run"], entry.path)
         elif record["type"] == "moment":
             self._take_moment(entry)
-        answered = {event["alarm"] for event in all_events(record) if event["event"] == "acknowledged"}
-        if self._stretch and self._stretch.alarm.id in answered:
-            self._stretch.answered_after = len(self._stretch.during)
+        for event in events:
+            if event["event"] == "acknowledged" and event["alarm"] in self._stretches:
+                stretch = self._stretches[event["alarm"]]
+                stretch.answered_after = len(stretch.during)
 
     def close(self) -> Iterator[_Stretch]:
-        if self._stretch:
-            yield self._stretch
-        self._stretch = None
+        yield from self._stretches.values()
+        self._stretches = {}
 
     def _begin_run(self, run: Record, path: Path) -> None:
-        self._run = _Run(run["fingerprint"], run["columns"])
-        self._rules = find_rules(self._run.fingerprint, self._rule_sets, path)
+        self._run = run
+        rules = find_rules(run["fingerprint"], self._rule_sets, path)
+        self._rules = rules and with_policy(rules, run["policy"])
         self._recent.clear()
         if self._rules:
-            longest_wait = max(self._rules.tracking.delay, self._rules.tracking.unlikely_delay)
+            delays = [alarm.delay for alarm in self._rules.enabled_alarms if alarm.state]
+            longest_wait = max(self._rules.tracking.unlikely_delay, *delays, 0.0)
             self._seconds_kept = seconds_looked_back(self._rules) + longest_wait + _SECONDS_BEFORE
 
     def _take_moment(self, entry: Entry) -> None:
         moment = entry.record
         for event in moment["events"]:
             if event["event"] == "alarm" and event["id"] in self._wanted:
-                self._stretch = self._new_stretch(self._wanted[event["id"]], entry)
-        if self._stretch:
-            during = self._stretch.during
-            if not during or moment["time"] - during[0]["time"] <= _MOST_SECONDS_AFTER:
-                during.append(moment)
+                self._begin_stretch(self._wanted[event["id"]], entry)
+        for stretch in self._stretches.values():
+            if not stretch.during or moment["time"] - stretch.during[0]["time"] <= _MOST_SECONDS_AFTER:
+                stretch.during.append(moment)
         self._recent.append(moment)
         while self._recent[0]["time"] < moment["time"] - self._seconds_kept:
             self._recent.popleft()
 
-    def _new_stretch(self, alarm: PastAlarm, entry: Entry) -> _Stretch:
+    def _begin_stretch(self, alarm: PastAlarm, entry: Entry) -> None:
+        """An alarm with `nobody` says of no one what state they were in, so it gives no labels."""
         if self._run is None or self._rules is None:
-            which = f" (fingerprint {self._run.fingerprint[:FINGERPRINT_DIGITS]})" if self._run else ""
+            which = f" (fingerprint {self._run['fingerprint'][:FINGERPRINT_DIGITS]})" if self._run else ""
             raise InputError(
                 f"{entry.path}, line {entry.line.number}: the rules that raised this alarm{which} are not beside the "
                 "log. Give them as --rules MODEL."
             )
-        return _Stretch(alarm, self._rules, self._run, list(self._recent))
+        if self._rules.alarm(alarm.name).state:
+            self._stretches[alarm.id] = _Stretch(alarm, self._rules, self._run, list(self._recent))
 
 
 def _rows(stretch: _Stretch, choices: Choices) -> list[Row]:
     """Only the moments that raised or held the alarm get a label. Nobody has said anything of the others."""
     rules = stretch.rules
-    alarm_states = {state.name for state in rules.states if state.alarm}
+    alarm = stretch.alarm
     moments = [*stretch.before, *stretch.during]
+    subjects = _subjects(stretch, moments)
+    states = [_logged_state(moment, alarm.person) for moment in moments]
+    alarm_states = rules.alarm(alarm.name).state
     first = len(stretch.before)
-    while first > 0 and moments[first - 1]["state"] in alarm_states and not moments[first - 1]["alarm"]:
+    while first > 0 and states[first - 1] in alarm_states and not _is_on(moments[first - 1], alarm):
         first -= 1
 
-    is_real = choices.is_real[str(stretch.alarm.outcome)]
+    is_real = choices.is_real[str(alarm.outcome)]
     end = len(moments)
     if not is_real and stretch.answered_after is not None:  # someone may really fall after the answer
         end = len(stretch.before) + stretch.answered_after
 
     rows = []
-    for index, moment in enumerate(moments):
+    for index, (moment, subject, state) in enumerate(zip(moments, subjects, states, strict=True)):
+        if subject is None:
+            continue
         label = ""
-        if first <= index < end and moment["state"] in alarm_states:
-            label = moment["state"] if is_real else _false_label(rules, moment, choices.false_state)
-        facts = {f"fact:{fact.name}": moment["facts"].get(fact.name) for fact in rules.facts if fact.supplied}
-        cells = {**stretch.run.columns, **moment.get("columns", {})}
+        if first <= index < end and state in alarm_states:
+            label = str(state) if is_real else _false_label(rules, subject, choices.false_state)
+        values = dict(zip(rules.fact_names, subject.values.tolist(), strict=True))
+        facts = {f"fact:{fact.name}": _known(values[fact.name]) for fact in rules.facts if fact.supplied}
+        cells = {**stretch.run["columns"], **moment.get("columns", {})}
         _require_free_names(cells)
-        rows.append({"sequence": stretch.alarm.id, "time": moment["time"], "label": label, **facts, **cells})
+        rows.append({"sequence": alarm.id, "time": moment["time"], "label": label, **facts, **cells})
     return rows
 
 
-def _false_label(rules: RuleSet, moment: Record, chosen: str | None) -> str:
+def _subjects(stretch: _Stretch, moments: Sequence[Record]) -> list[Subject | None]:
+    """The alarm's own person at each moment, if they were there."""
+    decider = Decider(stretch.rules, old_meaning=stretch.run["format"] < FIRST_WITH_PEOPLE)
+    columns = ColumnFacts(stretch.rules, stretch.run["columns"])
+    return [decider.decide(each["time"], columns.scene_of(each)).subject(stretch.alarm.person) for each in moments]
+
+
+def _logged_state(moment: Record, person: int | None) -> str | None:
+    return next((state for each, state, _ in moment["subjects"] if each == person), None)
+
+
+def _is_on(moment: Record, alarm: PastAlarm) -> bool:
+    if "conditions" not in moment:
+        return bool(moment["alarm"])
+    return any([name, person] == [alarm.name, alarm.person] for name, person, _ in moment["conditions"])
+
+
+def _known(value: float) -> float | None:
+    return None if math.isnan(value) else value
+
+
+def _false_label(rules: RuleSet, subject: Subject, chosen: str | None) -> str:
     if not chosen:
-        return _best_quiet_state(rules, moment)
+        return _best_quiet_state(rules, subject)
     state = find_state(rules.states, chosen)
-    if state is not None and rules.states[state].alarm:
+    if state is not None and rules.is_alarm_state[state]:
         raise InputError(f"--false-state {chosen!r} raises an alarm. Name a quiet state, or a new one.")
     return chosen
 
 
-def _best_quiet_state(rules: RuleSet, moment: Record) -> str:
+def _best_quiet_state(rules: RuleSet, subject: Subject) -> str:
     """The staff say only that the alarm was false. The state that came second is the least change that agrees."""
-    score = scores(rules, as_scene(rules, moment["facts"])[None])[0]
-    is_alarm = [state.alarm for state in rules.states]
-    if all(is_alarm):
+    if rules.is_alarm_state.all():
         raise InputError("Every state of these rules is an alarm. Name one for false alarms with --false-state.")
-    return rules.state_names[int(np.where(is_alarm, -np.inf, score).argmax())]
+    score = scores(rules, subject.values[None])[0]
+    return rules.state_names[int(np.where(rules.is_alarm_state, -np.inf, score).argmax())]
 
 
 def _require_free_names(cells: Mapping[str, Any]) -> None:

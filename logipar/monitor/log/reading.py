@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from logipar.errors import InputError
-from logipar.monitor.log.chain import BrokenLogError, ChainReader, Line, Record
+from logipar.monitor.log.chain import BrokenLogError, ChainReader, Line, Record, are_cut_by_power, are_torn
 from logipar.monitor.log.folder import DayFile, day_files, files_of_period
-from logipar.monitor.log.records import checked_record
-from logipar.monitor.log.torn import are_cut_by_power, are_torn
+from logipar.monitor.log.moments import expanded
+from logipar.monitor.log.old_formats import Upgrader
+from logipar.monitor.log.records import ImpossibleRecordError, check_scene, checked_record
 from logipar.text import counted
 
 
@@ -19,10 +20,41 @@ class Entry(NamedTuple):
     record: Record
 
 
+class Decoder:
+    """Takes a log's lines in order, and gives records of today's format, with one for each moment."""
+
+    def __init__(self) -> None:
+        self._upgrader = Upgrader()
+        self._last_moment: Record | None = None
+
+    def records(self, path: Path, line: Line) -> list[Record]:
+        record = checked_record(path, line.number, line.text)
+        try:
+            records = self._expanded(record) if record["type"] == "moments" else [self._upgrader.upgraded(record)]
+        except (ValueError, KeyError, TypeError) as error:
+            raise ImpossibleRecordError(path, line.number, error) from None
+        if records[-1]["type"] == "moment":
+            self._last_moment = records[-1]
+        elif "memory" in records[-1]:
+            self._last_moment = None
+        return records
+
+    def _expanded(self, record: Record) -> list[Record]:
+        if self._last_moment is None:
+            raise ValueError("no whole moment comes before it")
+        moments = list(expanded(self._last_moment, record))
+        for moment, (_, _, *changes) in zip(moments, record["moments"], strict=True):
+            if changes:
+                check_scene(moment)
+        moments[-1]["delivered"] = record.get("delivered", ())
+        return moments
+
+
 class LogReader:
     """Raises BrokenLogError where the chain breaks. Of a folder, it reads the days from `since` to `until`.
 
     Damage that the chain runs past, or that ends the log, is put in `damage`, so that the rest is still read.
+    The damage of a file that a restart has set aside is put in `set_aside`, and the rest of that file is left out.
     """
 
     def __init__(self, path: Path, *, since: datetime | None = None, until: datetime | None = None) -> None:
@@ -33,6 +65,8 @@ class LogReader:
         self.removed_count = 0  # files that are on record as removed
         self.notes: list[str] = []
         self.damage: list[BrokenLogError] = []
+        self.set_aside: list[BrokenLogError] = []
+        self._decoder = Decoder()
         self._log = path
         self._since = since
         self._until = until
@@ -56,8 +90,13 @@ class LogReader:
             self._check_oldest_file(files[0], newest=files[-1])
         previous = None
         for file in chosen:
-            self._check_link(previous, file)
-            yield from self._file_entries(file.path, is_last=file == files[-1])
+            try:
+                self._check_link(previous, file)
+                yield from self._file_entries(file.path, is_last=file == files[-1])
+            except BrokenLogError as error:
+                if file == files[-1] or not _follows_damage(files[files.index(file) + 1]):
+                    raise
+                self.set_aside.append(error)
             previous = file
 
     def _check_oldest_file(self, oldest: DayFile, newest: DayFile) -> None:
@@ -77,7 +116,7 @@ class LogReader:
             raise BrokenLogError(file.path, 1, f"{previous.path.name} has the same number. Move one of them away.")
         if file.number > previous.number + 1:
             raise _missing_files_error(previous.number + 1, file)
-        if record["previous"] != self.last_line.hash:
+        if record["previous"] != self.last_line.hash and "damage" not in record:
             problem = f"it does not follow the last line of {previous.path.name}. That file was cut short or replaced."
             raise BrokenLogError(file.path, 1, problem)
 
@@ -89,7 +128,8 @@ class LogReader:
             if line.torn_before:
                 self._note_recorded_lines(line)
             self.last_line = line
-            yield Entry(path, line, checked_record(path, line.number, line.text))
+            for record in self._decoder.records(path, line):
+                yield Entry(path, line, record)
         if not chain.torn_lines:
             return
         number = chain.last_line.number + 1
@@ -137,6 +177,13 @@ def day_record(file: DayFile) -> Record:
         problem = f"it was written as file {record['file']}, at {record['clock']}. It has been renamed."
         raise BrokenLogError(file.path, 1, problem)
     return record
+
+
+def _follows_damage(file: DayFile) -> bool:
+    try:
+        return "damage" in day_record(file)
+    except BrokenLogError:  # then it was set aside in its turn, or the reading stops at it
+        return True
 
 
 def _missing_files_error(first_number: int, next_file: DayFile) -> BrokenLogError:

@@ -6,9 +6,9 @@ from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, Strict, ValidationError
 
-from logipar.monitor.log.chain import NEWEST_FORMAT, BrokenLogError, Record
+from logipar.monitor.log.chain import FORMAT, BrokenLogError, Record
 
 _MAX_INTEGER = 2**63
 _MAX_SECONDS = 1e10  # over 300 years
@@ -30,6 +30,9 @@ _Clock = Annotated[str, AfterValidator(_check_clock)]
 _Seconds = Annotated[float, Field(ge=0, le=_MAX_SECONDS)]
 _Count = Annotated[int, Field(ge=0)]
 _Hash = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+_Facts = dict[str, Annotated[float, Field(ge=0, le=1)] | None]
+_Listed = Strict(False)  # JSON has lists in place of tuples
+_Condition = Annotated[tuple[str, int | None, float], _Listed]
 _Cells = dict[str, Annotated[str | bool | float | None, AfterValidator(_check_finite)]]
 
 
@@ -91,17 +94,30 @@ class _Lost(_Fields):
     events: list[_Event]
 
 
-class _Start(_Record, _Run):
-    format: Annotated[int, Field(ge=1, le=NEWEST_FORMAT)]
+class _OldStart(_Record, _Run):
+    format: Annotated[int, Field(ge=1, le=2)]
     cameras: dict[str, str]
     fps: Annotated[float, Field(gt=0)] | None = None
     episode: str | None
     lost: _Lost | None
 
 
+class _Person(_Fields):
+    facts: _Facts
+    unseen: _Seconds
+    boxes: dict[str, Annotated[list[float], Field(min_length=4, max_length=4)]]
+
+
+class _Scene(_Fields):
+    facts: _Facts
+    people: dict[Annotated[str, Field(pattern=r"^[0-9]{1,18}$")], _Person]
+    minute: _Count | None
+    has_fault: bool
+
+
 class _Moment(_Record):
     time: _Seconds
-    facts: dict[str, Annotated[float, Field(ge=0, le=1)] | None]
+    facts: _Facts
     state: str
     tracked_state: str
     alarm: bool
@@ -110,6 +126,26 @@ class _Moment(_Record):
     delay: float | None = None
     columns: _Cells = {}
     stale: list[str] = []
+
+
+class _MomentOfPeople(_Moment):
+    scene: _Scene
+    subjects: Annotated[list[Annotated[tuple[int | None, str, str], _Listed]], Field(min_length=1)]
+    conditions: list[_Condition]
+
+
+class _Inputs(_Fields):
+    scene: _Scene
+    columns: _Cells = {}
+
+
+class _QuietMoments(_Record):
+    moments: Annotated[
+        list[
+            Annotated[tuple[_Seconds, float | None], _Listed] | Annotated[tuple[_Seconds, float | None, dict], _Listed]
+        ],
+        Field(min_length=1),
+    ]
 
 
 class _Latched(_Fields):
@@ -121,7 +157,7 @@ class _Latched(_Fields):
     escalated: bool
 
 
-class _Open(_Fields):
+class _OldOpen(_Fields):
     latched: list[_Latched]
     episode: str | None
     episode_state: str | None
@@ -129,32 +165,92 @@ class _Open(_Fields):
     pause: _Paused | None
 
 
-class _Day(_Record):
+class _DayFields(_Record):
     line: Literal[1]
-    format: Annotated[int, Field(ge=2, le=NEWEST_FORMAT)]
     file: Annotated[int, Field(ge=1)]
     previous: _Hash | Literal[""]
     previous_events: list[_Count]
-    run: _Run | None
-    open: _Open
     keep_days: _Count | None
     removed: list[str]
     kept_from: Annotated[int, Field(ge=1)]
 
 
+class _OldDay(_DayFields):
+    format: Literal[2]
+    run: _Run | None
+    open: _OldOpen
+
+
+class _Identity(_Fields):
+    name: str
+    priority: Literal["high", "medium", "low"]
+    person: int | None
+    since: float | None
+
+
+class _OpenAlarm(_Latched, _Identity):
+    model_config = ConfigDict(extra="forbid")
+
+    figure: list[Any]
+    is_on: bool
+    is_answered: bool
+    is_due_again: bool
+    raised_at: float
+    last_paged_at: float
+    reminders: _Count
+
+
+class _Open(_Fields):
+    alarms: list[_OpenAlarm]
+    held_back: list[_Condition]
+    pause: _Paused | None
+    pause_ends_at: float
+
+
+class _RunWithPolicy(_Run):
+    policy: dict[str, dict[str, Any]]
+    offset: _Seconds
+    format: Literal[3]
+
+
+class _Checkpoint(_Record):
+    format: Literal[3]
+    time: _Seconds
+    run: _RunWithPolicy | None
+    open: _Open
+    memory: dict[str, Any] | None
+    people: dict[str, _Person]
+    undelivered: list[_Event]
+
+
+class _Day(_DayFields, _Checkpoint):  # type: ignore[misc]
+    pass
+
+
+class _Start(_Checkpoint, _Run):
+    run: _RunWithPolicy
+    cameras: dict[str, str]
+    fps: Annotated[float, Field(gt=0)]
+    lost: _Lost | None
+
+
 _RECORDS: dict[str, type[_Record]] = {
     "day": _Day,
     "start": _Start,
-    "moment": _Moment,
+    "checkpoint": _Checkpoint,
+    "moment": _MomentOfPeople,
+    "moments": _QuietMoments,
     "note": _Record,
     "stop": _Record,
 }
+_OLD_RECORDS: dict[str, type[_Record]] = {"day": _OldDay, "start": _OldStart, "moment": _Moment}
 _EVENTS: dict[str, type[_Event]] = {
     "alarm": _Alarm,
     "alarm_changed": _AlarmChanged,
     "alarm_ended": _AboutAlarm,
     "acknowledged": _Acknowledged,
     "escalated": _AboutAlarm,
+    "reminder": _AboutAlarm,
     "paused": _Paused,
 }
 
@@ -180,10 +276,18 @@ def parse_record(text: bytes) -> Record:
     kind = record.get("type") if isinstance(record, dict) else None
     if not isinstance(kind, str) or kind not in _RECORDS:
         raise ValueError(f"its type is not one of {', '.join(_RECORDS)}")
-    _check_fields(_RECORDS[kind], record, "")
+    is_old = kind in _OLD_RECORDS and "scene" not in record and record.get("format") != FORMAT
+    _check_fields((_OLD_RECORDS if is_old else _RECORDS)[kind], record, "")
     for event in all_events(record):
         _check_fields(_EVENTS.get(event["event"], _Event), event, "events.")
+        if "since" in event or event["event"].startswith("held_back"):
+            _check_fields(_Identity, event, "events.")
     return record
+
+
+def check_scene(moment: Record) -> None:
+    """After the changes of a quiet moment. Raises ValueError."""
+    _check_fields(_Inputs, moment, "")
 
 
 def all_events(record: Record) -> list[Record]:

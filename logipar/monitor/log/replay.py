@@ -7,11 +7,12 @@ from pathlib import Path
 from logipar.monitor.log.chain import BrokenLogError, Record
 from logipar.monitor.log.derivation import Derivation
 from logipar.monitor.log.event_checks import EventChecker
-from logipar.monitor.log.folder import FINGERPRINT_DIGITS
+from logipar.monitor.log.folder import FINGERPRINT_DIGITS, find_rules, is_earlier_starter, other_rules_problem
+from logipar.monitor.log.old_formats import FIRST_WITH_PEOPLE
 from logipar.monitor.log.reading import Entry, LogReader
 from logipar.monitor.log.records import ImpossibleRecordError
-from logipar.monitor.log.rule_sets import find_rules, other_rules_problem
 from logipar.ruleset import RuleSet
+from logipar.ruleset.policy import with_policy
 from logipar.symbolic.engines.prolog_engine import PrologTimeline
 from logipar.text import counted
 
@@ -34,6 +35,7 @@ class Replayed:
     alarms: int = 0
     escalations: int = 0
     pauses: int = 0
+    held_back: int = 0  # by a pause
     outcomes: dict[str, int] = field(default_factory=dict)
     unacknowledged: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -56,7 +58,7 @@ def replay(
     except BrokenLogError as error:
         problems = [error]
     else:
-        problems = reader.damage + checker.rules_problems()
+        problems = reader.set_aside + reader.damage + checker.rules_problems()
         checker.sum_up()
     if problems:
         result.problem = str(problems[0])
@@ -74,7 +76,9 @@ class _RecordChecker:
         self._given_rules = given_rules
         self._result = result
         self._events = EventChecker()
-        self._engines: dict[str, PrologTimeline | None] = {}  # by fingerprint; None if those rules are not at hand
+        self._rule_sets: dict[str, RuleSet | None] = {}  # by fingerprint; None if those rules are not at hand
+        self._engines: dict[str, PrologTimeline] = {}  # by the fingerprint of the rules with their policy
+        self._are_asked_rules_used = False
         self._other_rules_errors: dict[str, BrokenLogError] = {}  # at the first use of each, by fingerprint
         self._is_first_record = True
         self._last_fingerprint: str | None = None
@@ -82,7 +86,7 @@ class _RecordChecker:
         # The present run.
         self._run: Record | None = None
         self._derivation: Derivation | None = None
-        self._alarm_states: set[str] | None = None
+        self._prolog: PrologTimeline | None = None
         self._last_seconds = _BEFORE_THE_START
 
     def check(self, entry: Entry) -> None:
@@ -109,9 +113,9 @@ class _RecordChecker:
 
     def rules_problems(self) -> list[BrokenLogError]:
         errors = self._other_rules_errors
-        if self._given_rules[0].fingerprint not in self._engines:
+        if not self._are_asked_rules_used:
             return list(errors.values())
-        return [error for fingerprint, error in errors.items() if self._engines[fingerprint] is None]
+        return [error for fingerprint, error in errors.items() if self._rule_sets[fingerprint] is None]
 
     def sum_up(self) -> None:
         result = self._result
@@ -121,19 +125,21 @@ class _RecordChecker:
             )
         result.files = self._reader.file_count
         result.removed_files = self._reader.removed_count
-        result.rule_sets = list(self._engines)
+        result.rule_sets = list(self._rule_sets)
         result.alarms = self._events.counts["alarm"]
         result.escalations = self._events.counts["escalated"]
         result.pauses = self._events.counts["paused"]
+        result.held_back = self._events.counts["held_back"]
         result.outcomes = dict(self._events.outcomes)
-        result.unacknowledged = list(self._events.open_alarms.latched)
+        result.unacknowledged = list(self._events.alarms.latched)
         result.line = self._reader.last_line.number
         result.hash = self._reader.last_line.hash
 
     def _check_record(self, entry: Entry) -> None:
         record = entry.record
+        is_first = self._is_first_record or (record["type"] == "day" and "damage" in record)
         if record["type"] == "day":
-            self._check_day(entry)
+            self._check_day(entry, is_first=is_first)
         elif record["type"] == "start":
             self._check_start(entry)
         elif self._run is None:
@@ -142,18 +148,20 @@ class _RecordChecker:
             self._check_moment(entry)
         elif record["type"] == "stop":
             self._run = None
-        self._events.check_record(record, self._alarm_states)
+        self._events.check_record(record, self._prolog.rules if self._prolog else None, is_first=is_first)
 
-    def _check_day(self, entry: Entry) -> None:
+    def _check_day(self, entry: Entry, *, is_first: bool) -> None:
         day = entry.record
-        if self._is_first_record and day["file"] > 1:
-            self._events.join(day["open"])
-            if not self._reader.removed_count:
-                self._result.notes.append(f"This is file {day['file']} of a folder. Those before it were not read.")
-            if day["run"]:
-                self._begin_run(entry, day["run"], began_earlier=True)
-        elif day["run"] != self._run or day["open"] != self._events.open_alarms.snapshot():
-            raise ValueError("its run and its open alarms do not follow from the files before it")
+        if not is_first:
+            if day["run"] and day["run"] != self._run:
+                raise ValueError("its run does not follow from the files before it")
+            return
+        self.finish_derivation()
+        self._prolog = None
+        if self._is_first_record and day["file"] > 1 and not self._reader.removed_count:
+            self._result.notes.append(f"This is file {day['file']} of a folder. Those before it were not read.")
+        if day["run"]:
+            self._begin_run(entry, began_earlier=True)
 
     def _check_start(self, entry: Entry) -> None:
         start = entry.record
@@ -161,38 +169,47 @@ class _RecordChecker:
         self.finish_derivation()
         if start["lost"]:
             self._result.notes.append(f"Before {place}, {start['lost']['lines']:,} lines were lost to a full disk.")
+            self._prolog = None
         elif self._run:
             self._result.notes.append(f"The run before {place} has no stop record.")
-        run = {"fingerprint": start["fingerprint"], "columns": start["columns"]}
-        self._begin_run(entry, run, began_earlier=False)
+        self._begin_run(entry, began_earlier=False)
 
-    def _begin_run(self, entry: Entry, run: Record, *, began_earlier: bool) -> None:
-        self._run = run
+    def _begin_run(self, entry: Entry, *, began_earlier: bool) -> None:
+        """After a short break under the same rules, Prolog goes on from its own memory, and trusts none of the log's."""
+        run = self._run = entry.record["run"]
         self._last_seconds = _BEFORE_THE_START
         self._result.runs += 1
-        self._alarm_states = None
-        engine = self._engine_for(entry, run["fingerprint"])
-        if engine:
-            self._derivation = Derivation(engine, run["columns"], began_earlier=began_earlier)
-            self._alarm_states = {state.name for state in engine.rules.states if state.alarm}
+        earlier_prolog, self._prolog = self._prolog, None
+        rules = self._rules_for(entry, run["fingerprint"])
+        if rules is None:
+            return
+        rules = with_policy(rules, run["policy"])
+        if rules.fingerprint not in self._engines:
+            self._engines[rules.fingerprint] = PrologTimeline(rules)
+        prolog = self._prolog = self._engines[rules.fingerprint]
+        memory = entry.record["memory"]
+        if memory is None or prolog is not earlier_prolog:
+            prolog.restart(memory, old_meaning=run["format"] < FIRST_WITH_PEOPLE)
+        self._derivation = Derivation(prolog, run, began_earlier=began_earlier)
 
-    def _engine_for(self, entry: Entry, fingerprint: str) -> PrologTimeline | None:
+    def _rules_for(self, entry: Entry, fingerprint: str) -> RuleSet | None:
         asked_rules = self._given_rules[0]
-        if fingerprint not in self._engines:
-            rules = find_rules(fingerprint, self._given_rules, entry.path)
-            self._engines[fingerprint] = PrologTimeline(rules) if rules else None
-            if fingerprint != asked_rules.fingerprint:
+        if fingerprint not in self._rule_sets:
+            rules = self._rule_sets[fingerprint] = find_rules(fingerprint, self._given_rules, entry.path)
+            if fingerprint == asked_rules.fingerprint or is_earlier_starter(fingerprint, asked_rules):
+                self._are_asked_rules_used = True
+            else:
                 mend = "Give those as MODEL." if rules else "Nothing was derived under them. Add them with --rules."
                 problem = f"{other_rules_problem(fingerprint, asked_rules)} {mend}"
                 self._other_rules_errors[fingerprint] = BrokenLogError(entry.path, entry.line.number, problem)
 
-        engine = self._engines[fingerprint]
-        if engine and fingerprint != (self._last_fingerprint or asked_rules.fingerprint):
+        rules = self._rule_sets[fingerprint]
+        if rules and fingerprint != (self._last_fingerprint or asked_rules.fingerprint):
             whose = "the model's" if fingerprint == asked_rules.fingerprint else "not the model's"
             place = self._reader.place(entry.line.number)
             self._result.notes.append(f"From {place}, the rules are {fingerprint[:FINGERPRINT_DIGITS]}, {whose}.")
         self._last_fingerprint = fingerprint
-        return engine
+        return rules
 
     def _check_moment(self, entry: Entry) -> None:
         seconds = entry.record["time"]

@@ -1,29 +1,36 @@
-"""Appending to the audit log, in a way that survives kills and a full disk."""
+"""Appending to the audit log, in a way that survives kills, damage and a full disk."""
 
 import fcntl
 import json
 import os
+import shutil
+from contextlib import ExitStack
+from itertools import count
 from pathlib import Path
 
 from logipar.errors import InputError
 from logipar.monitor.log.chain import (
-    NEWEST_FORMAT,
     BrokenLogError,
+    ChainReader,
     Event,
     Line,
+    NotALogError,
     Record,
+    are_torn,
     chained_line,
+    record_type,
     torn_summary,
 )
-from logipar.monitor.log.folder import OWNER_ONLY
-from logipar.monitor.log.open_alarms import OpenAlarms
-from logipar.monitor.log.recovery import Recovery
-from logipar.monitor.log.rotation import BROKEN_FOLDER_MEND, Rotation
-from logipar.monitor.log.torn import are_torn
+from logipar.monitor.log.folder import OWNER_ONLY, LogInUseError
+from logipar.monitor.log.records import all_events
+from logipar.monitor.log.recovery import Recovered, recover, salvage, without_bulk
+from logipar.monitor.log.reserve import Reserve, Unwritten
+from logipar.monitor.log.rotation import Rotation
 from logipar.progress import log
 from logipar.ruleset import RuleSet
 
 _MAX_WAITING_BYTES = 2**26
+_RESERVE_NAME = ".reserve"
 
 
 class AuditLog:
@@ -32,62 +39,87 @@ class AuditLog:
     Lines that the disk refuses wait in memory, and are written as soon as there is room.
     """
 
-    def __init__(self, path: Path, fingerprint: str, *, rotation: Rotation | None = None) -> None:
+    def __init__(self, path: Path, *, rotation: Rotation | None = None) -> None:
         self.path = path  # of the file that is being written
-        self.open_alarms = OpenAlarms()
+        self.recovered = Recovered()
+        self.lost: Record | None = None  # what the last run could not write
+        self.damage: Record | None = None  # the file that was set aside, and why
         self.last_line = Line()
         self.write_error: str | None = None  # why the last lines are not on disk
-        self._fingerprint = fingerprint
         self._rotation = rotation
         self._has_rotation_failed = False
         self._waiting = bytearray()
+        self._unwritten: list[Unwritten] = []
+        self._event_offsets: list[int] = []
         self._needs_sync = False
         self._torn_lines: list[bytes] = []  # those that the next start record must list
-        self._file = _open_for_appending(path)
+        self._file: int | None = None
         try:
-            self._lock_file()
-            if path.is_file():
-                self._read_existing_lines()
+            self._open()
         except InputError:
-            os.close(self._file)
+            self.close()
             raise
 
     @classmethod
-    def in_folder(
-        cls, folder: Path, fingerprint: str, *, keep_days: int | None = None, rules: RuleSet | None = None
-    ) -> "AuditLog":
-        """A log with one file for each day. Only the newest file is read.
-
-        Give `rules`: the folder then keeps a copy, with which `replay` and `explain` still work after an edit.
-        """
+    def in_folder(cls, folder: Path, rules: RuleSet, *, keep_days: int | None = None) -> "AuditLog":
+        """A log with one file for each day. It keeps a copy of the rules, for `replay` and `explain` after an edit."""
         rotation = Rotation(folder, keep_days)
+        rotation.keep_copy(rules)
+        return cls(rotation.file.path if rotation.file else folder, rotation=rotation)
+
+    def needs_new_file(self, clock: str) -> bool:
+        return self._rotation is not None and (self._file is None or self._rotation.is_due(clock))
+
+    def begin_file(self, clock: str, checkpoint: Record) -> None:
+        """Move to a new file. Until the old one is whole and the new one can be made, lines go on into the old one."""
+        assert self._rotation is not None
+        if self._file is not None:
+            self._needs_sync = True
+            self._flush()
+            if self.write_error or self._torn_lines:
+                return
+        fields = {"previous": self.last_line.hash, "previous_events": self._event_offsets, **checkpoint}
+        if self._file is None and self.damage:
+            fields["damage"] = self.damage
         try:
-            if rules is not None:
-                rotation.keep_copy(rules)
-            return cls(rotation.file.path, fingerprint, rotation=rotation)
-        except InputError:
-            rotation.close()
-            raise
+            file, first_line = self._rotation.begin_day(clock, fields)
+        except OSError as error:
+            if self._file is None:
+                raise InputError(f"{self.path}: no file can be made ({error.strerror}). Make room.") from None
+            if not self._has_rotation_failed:
+                log.error("No new day's file can be made (%s). Lines go on into %s.", error.strerror, self.path)
+            self._has_rotation_failed = True
+            return
+        if self._file is not None:
+            os.close(self._file)
+        assert self._rotation.file is not None
+        self._has_rotation_failed = False
+        self._file = file
+        self._event_offsets = []
+        self.path = self._rotation.file.path
+        self.last_line = first_line
 
     def append(self, record: Record) -> None:
-        """A record with events is on the disk itself when this returns, unless `write_error` is set."""
-        # The record of lost lines goes in their own file, as a day record counts their events as past.
-        if self._rotation and self._rotation.is_due(record["clock"]) and not record.get("lost"):
-            self._begin_day(self._rotation, record["clock"])
+        """A record with events is on the disk itself when this returns: in the log, or else in its reserve."""
+        assert self._file is not None
         if record["type"] == "start":
-            record = {**record, "fingerprint": self._fingerprint, "torn": torn_summary(self._torn_lines)}
-            if self._rotation:
-                record["format"] = NEWEST_FORMAT
+            record = {**record, "torn": torn_summary(self._torn_lines)}
         number = self.last_line.number + len(self._torn_lines) + 1
         self.last_line = chained_line(self.last_line.hash, number, record)
         self._torn_lines = []
-        if self._rotation:
-            offset = os.fstat(self._file).st_size + len(self._waiting)
-            self._rotation.follow({**record, "lost": None}, offset)  # it has followed the lost lines already
-        self._waiting += self.last_line.text + b"\n"
-        if record["events"]:
+        events = all_events(record)
+        if events:
+            self._event_offsets.append(os.fstat(self._file).st_size + len(self._waiting))
             self._needs_sync = True
+        self._waiting += self.last_line.text + b"\n"
         self._flush()
+        if not self.write_error:
+            self._unwritten = []
+        elif events:
+            kept = [without_bulk(event) for event in events if event["event"] != "reminder"]
+            self._unwritten += [(self.path.name, number, kept)] if kept else []
+        if events or not self.write_error:
+            self._reserve.keep(self._unwritten)
 
     @property
     def is_overflowing(self) -> bool:
@@ -98,37 +130,28 @@ class AuditLog:
 
         Two lines are kept. The first may be half written, and the second gives the hash that the chain continues from.
         """
+        assert self._file is not None
         first, second, *dropped, _ = self._waiting.split(b"\n")
         self._waiting = first + b"\n" + second + b"\n"
         last_record = json.loads(second)
         self.last_line = Line(last_record["line"], last_record["hash"])
+        end = os.fstat(self._file).st_size + len(self._waiting)
+        self._event_offsets = [offset for offset in self._event_offsets if offset < end]
+        self._unwritten = [each for each in self._unwritten if each[1] <= self.last_line.number]
         return _lost_summary(dropped)
 
-    def close(self) -> None:
-        os.close(self._file)
-        if self._rotation:
-            self._rotation.close()
+    def free_bytes(self) -> int:
+        return shutil.disk_usage(self.path.parent).free
 
-    def _begin_day(self, rotation: Rotation, clock: str) -> None:
-        """Move to a new file. Until the old one is whole and the new one can be made, lines go on into the old one."""
-        self._needs_sync = True
-        self._flush()
-        if self.write_error or self._torn_lines:
-            return
-        try:
-            file, first_line = rotation.begin_day(clock, self.last_line.hash)
-        except OSError as error:
-            if not self._has_rotation_failed:
-                log.error("No new day's file can be made (%s). Lines go on into %s.", error.strerror, self.path)
-            self._has_rotation_failed = True
-            return
-        self._has_rotation_failed = False
-        os.close(self._file)
-        self._file = file
-        self.path = rotation.file.path
-        self.last_line = first_line
+    def close(self) -> None:
+        with ExitStack() as stack:
+            if self._rotation:
+                stack.callback(self._rotation.close)
+            if self._file is not None:
+                os.close(self._file)
 
     def _flush(self) -> None:
+        assert self._file is not None
         try:
             while self._waiting:
                 written = os.write(self._file, self._waiting)
@@ -141,27 +164,34 @@ class AuditLog:
             self.write_error = None
             self._needs_sync = False
 
-    def _lock_file(self) -> None:
-        try:
-            fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise InputError(f"Another monitor is writing to {self.path}. Stop it, or choose another --log.") from None
+    def _open(self) -> None:
+        rotation = self._rotation
+        if rotation is None or rotation.file:
+            self._file = _open_for_appending(self.path)
+        name = self.path.name
+        if self._file is not None and self.path.is_file():
+            try:
+                self._read_existing_lines()
+            except BrokenLogError as error:
+                if isinstance(error, NotALogError) and rotation is None:
+                    raise
+                self._set_aside(error)
+        place = rotation.folder / _RESERVE_NAME if rotation else self.path.with_name(f".{name}{_RESERVE_NAME}")
+        self._reserve = Reserve(place)
+        lines = [events for file, line, events in self._reserve.read() if file == name and line > self.last_line.number]
+        if lines and not self.damage:
+            self.lost = {"lines": len(lines), "events": [event for events in lines for event in events]}
+            self.recovered.take_events(self.lost["events"])
 
     def _read_existing_lines(self) -> None:
-        """Check the chain, find its end, and recover the open alarms."""
-        recovery = Recovery(self.path, only_tail=self._rotation is not None)
-        try:
-            for offset, record in recovery:
-                if record["type"] == "day":
-                    self._require_rotation()
-                    self.open_alarms.restore(record["open"])
-                self.open_alarms.apply_record(record)
-                if self._rotation:
-                    self._rotation.follow(record, offset)
-        except BrokenLogError as error:
-            mend = BROKEN_FOLDER_MEND if self._rotation else "Keep the file as it is, and give a new --log."
-            raise InputError(f"{error} {mend}") from None
-        chain = recovery.chain
+        chain = ChainReader(self.path)
+        first = next(iter(ChainReader(self.path)), None)
+        is_day = first is not None and record_type(first.text) == "day"
+        if is_day and self._rotation is None:
+            raise InputError(f"{self.path} is a day of a ward's log, which only `ward` adds to. Choose another --log.")
+        if self._rotation:
+            self._rotation.check_newest_file()
+        self.recovered = recover(self.path, chain, self._event_offsets)
         first_torn = chain.last_line.number + 1
         if not are_torn(first_torn, chain.torn_lines):
             log.warning("%s is damaged from line %d on. Any alarm in that part is lost.", self.path, first_torn)
@@ -170,17 +200,38 @@ class AuditLog:
         if not chain.ends_in_newline:
             self._waiting += b"\n"
 
-    def _require_rotation(self) -> None:
-        if self._rotation is None:
-            raise InputError(f"{self.path} is a day of a ward's log, which only `ward` adds to. Choose another --log.")
+    def _set_aside(self, error: BrokenLogError) -> None:
+        """The file stays as it is. In a folder the next one follows it, and a single file makes way for a new one."""
+        assert self._file is not None
+        self.recovered = salvage(self.path)
+        self._event_offsets = []
+        damaged, self._file = self._file, None
+        kept = self.path
+        try:
+            if self._rotation is None:
+                names = (self.path.with_name(f"{self.path.name}.damaged-{number}") for number in count(1))
+                kept = self.path.rename(next(name for name in names if not name.exists()))
+                self._file = _open_for_appending(self.path)
+        except OSError as failure:
+            raise InputError(f"{error} It cannot be set aside ({failure.strerror}). Give a new --log.") from None
+        finally:
+            os.close(damaged)
+        self.damage = {"file": kept.name, "line": error.line_number, "problem": error.problem}
+        log.error("%s It is set aside as %s, and the log goes on in a new file.", error, kept.name)
 
 
 def _open_for_appending(path: Path) -> int:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        return os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, OWNER_ONLY)
+        file = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, OWNER_ONLY)
     except OSError as error:
         raise InputError(f"{path}: cannot be written ({error.strerror}). Choose another --log.") from None
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        os.close(file)
+        raise LogInUseError(f"Another monitor is writing to {path}. Stop it, or choose another --log.") from None
+    return file
 
 
 def _lost_summary(dropped_lines: list[bytearray]) -> Record:
@@ -189,9 +240,7 @@ def _lost_summary(dropped_lines: list[bytearray]) -> Record:
     events: list[Event] = []
     for text in dropped_lines:
         record = json.loads(text)
-        lost_earlier = record.get("lost")  # a dropped start record may itself stand for dropped lines
-        if lost_earlier:
-            line_count += lost_earlier["lines"]
-            events += lost_earlier["events"]
-        events += record["events"]
+        if record.get("lost"):  # a dropped start record may itself stand for dropped lines
+            line_count += record["lost"]["lines"]
+        events += [without_bulk(event) for event in all_events(record)]
     return {"lines": line_count, "events": events}

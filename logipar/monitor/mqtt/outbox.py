@@ -7,10 +7,10 @@ from collections import deque
 from dataclasses import dataclass
 
 from logipar.monitor.log.chain import Record
+from logipar.monitor.log.recovery import without_bulk
 from logipar.monitor.mqtt.connection import Message
 
 MAX_WAITING_EVENTS = 5000
-_BULKY_KEYS = ("why", "counterfactual", "figure", "latched")
 
 
 @dataclass(eq=False)
@@ -25,7 +25,7 @@ class Letter:
 
     def shorten(self) -> bool:
         """Leave out the bulky keys, and return whether there were any."""
-        kept = {key: value for key, value in self.content.items() if key not in _BULKY_KEYS}
+        kept = without_bulk(self.content)
         if len(kept) == len(self.content):
             return False
         self.content = kept | {"shortened": True}

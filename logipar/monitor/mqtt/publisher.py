@@ -1,6 +1,5 @@
 """Sending one room's events and status to a broker, and receiving its messages, on a thread of its own."""
 
-import json
 import math
 import socket
 import threading
@@ -11,6 +10,7 @@ from contextlib import suppress
 from logipar.monitor.log.chain import Event, Record
 from logipar.monitor.mqtt.address import Address
 from logipar.monitor.mqtt.connection import BrokerError, Connection, Message, RefusedError, TooLargeError, connect
+from logipar.monitor.mqtt.last_will import EventWill, status_will
 from logipar.monitor.mqtt.outbox import MAX_WAITING_EVENTS, Letter, Outbox
 from logipar.progress import log
 
@@ -27,7 +27,7 @@ class Publisher:
     """No method but `close` waits. A message counts as delivered only when the broker has accepted it.
 
     `receive` is called, from the publisher's thread, with each message on `topics`, and `on_disconnect` whenever a
-    connection has ended. `retained` has further messages for the broker to keep, by topic.
+    connection has ended, and `on_delivery` with the id of each event that is accepted. `retained` has further messages for the broker to keep, by topic.
     """
 
     def __init__(
@@ -36,6 +36,8 @@ class Publisher:
         client_id: str,
         receive: Callable[[Message], None],
         *,
+        room: str | None = None,
+        on_delivery: Callable[[str], None] = lambda _: None,
         topics: Collection[str] = (),
         on_disconnect: Callable[[], None] = lambda: None,
         retained: Mapping[str, Record] | None = None,
@@ -44,6 +46,9 @@ class Publisher:
         self._client_id = client_id
         self._receive = receive
         self._topics = topics
+        self._room = room
+        self._on_delivery = on_delivery
+        self._event_will = EventWill(address, address.client_id(client_id), room)
         self._on_disconnect = on_disconnect
         self._events_topic = f"{address.topic}/events"
         self._status_topic = f"{address.topic}/status"
@@ -80,6 +85,7 @@ class Publisher:
         """So that many publishers can close at the same time."""
         if self._close_deadline is not None:
             return
+        self._event_will.begin_closing()
         if self._status:
             self.set_status(self._status | _OFFLINE_STATUS)
         self._close_deadline = time.monotonic() + CLOSE_SECONDS
@@ -89,6 +95,7 @@ class Publisher:
         """Send the waiting events and then an offline status, if the broker takes them in time."""
         self.begin_closing()
         self._thread.join(self._seconds_left())
+        self._event_will.close()
         if self._has_undelivered():
             log.error(
                 "The last messages for %s did not reach the broker at %s. The log has the events.",
@@ -109,7 +116,7 @@ class Publisher:
                     time.sleep(_RETRY_SECONDS)
 
     def _serve_one_connection(self) -> None:
-        will = Message(self._status_topic, json.dumps(_OFFLINE_STATUS).encode(), retained=True)
+        will = status_will(self._address, self._room)
         connection = connect(self._address, self._client_id, self._receive_safely, will)
         try:
             self._begin(connection)
@@ -164,6 +171,8 @@ class Publisher:
             raise
         else:
             self._outbox.remove(letter)
+            if letter.topic == self._events_topic:
+                self._on_delivery(letter.content.get("id", ""))
             self._report_mended(letter.topic, f"accepts {letter.topic} again")
             if not self._outbox.is_waiting(self._events_topic):
                 self._problems.pop(_OVERFLOW, None)

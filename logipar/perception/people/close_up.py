@@ -4,9 +4,9 @@ import numpy as np
 from PIL import Image
 
 from logipar.perception.people.backbone import PATCH_SIDE, Backbone, patch_grid
-from logipar.perception.people.detection import Box
 from logipar.perception.people.exposure import equalised
 from logipar.perception.people.heads import Heads
+from logipar.scene import Box
 
 _PATCHES = 88  # about half of a whole frame's
 _MARGIN = 1.5

@@ -8,6 +8,7 @@ from scipy import ndimage
 from scipy.special import expit
 
 from logipar.perception.people.heads import PatchLogits
+from logipar.scene import Box
 
 _LEAST_PATCHES = 1.8  # the sum of a person's patches' probabilities
 _LEAST_PEAK = 2.2  # the logit of a person's surest patch
@@ -24,16 +25,16 @@ _SEATED_SHIFTS = (0.0, 0.0, -3.0)  # enough for a slump, and not for someone who
 
 _NO_FEATURES = np.zeros(0)
 
-Box = tuple[float, float, float, float]  # left, top, right and bottom, as shares of the frame
 Coverage = Mapping[str, np.ndarray]  # for each kind of zone that the view has, the (row, column) share inside
 
 
-class Person(NamedTuple):
+class Figure(NamedTuple):
+    """Someone as one frame shows them."""
+
     weights: np.ndarray  # (row, column): the probability that each patch is this person's
     body_down: float  # logits
     on_bed: float
     peak: float  # that of their surest patch being a person's
-    is_in_sight: bool = True
     features: np.ndarray = _NO_FEATURES  # (feature,): the mean of their patches, as they were last seen
 
     @property
@@ -41,17 +42,8 @@ class Person(NamedTuple):
         return float(self.weights.sum())
 
     @property
-    def is_on_floor(self) -> bool:
-        return self.body_down > 0 > self.on_bed
-
-    @property
-    def risk(self) -> float:
-        """Highest on the floor, then on the edge of a bed, then in it, and lowest when up."""
-        if self.is_on_floor:
-            return 3 + float(expit(self.body_down) * expit(-self.on_bed))
-        if self.on_bed > 0:
-            return 1 + float(expit(-self.body_down))
-        return float(expit(self.body_down))
+    def is_down(self) -> bool:
+        return self.body_down > 0
 
     @property
     def box(self) -> Box:
@@ -62,8 +54,8 @@ class Person(NamedTuple):
         return float(left), float(rows.min() / row_count), float(right), float((rows.max() + 1) / row_count)
 
 
-def find_people(logits: PatchLogits, zones: Coverage) -> list[Person]:
-    """All that may be people, the most at risk first."""
+def find_people(logits: PatchLogits, zones: Coverage) -> list[Figure]:
+    """All that may be people, those who are most surely down first."""
     probability = expit(logits.person)
     if "ignore" in zones:
         probability = np.where(zones["ignore"] < 0.5, probability, 0.0)
@@ -71,10 +63,10 @@ def find_people(logits: PatchLogits, zones: Coverage) -> list[Person]:
     for region in _regions(probability, probability > 0.5):
         if region.sum() >= _LEAST_PATCHES:
             people += [person_at(weights, logits, zones) for weights in _split(region, logits.body_down)]
-    return sorted((person for person in people if person.peak >= _LEAST_PEAK), key=lambda person: -person.risk)
+    return sorted((person for person in people if person.peak >= _LEAST_PEAK), key=lambda person: -person.body_down)
 
 
-def person_at(weights: np.ndarray, logits: PatchLogits, zones: Coverage) -> Person:
+def person_at(weights: np.ndarray, logits: PatchLogits, zones: Coverage) -> Figure:
     body_down = _mean(logits.body_down, weights)
     on_bed = _mean(logits.on_bed, weights)
     if "bed" in zones:
@@ -83,7 +75,7 @@ def person_at(weights: np.ndarray, logits: PatchLogits, zones: Coverage) -> Pers
         on_bed += shift if body_down > 0 else min(shift, 0.0)
     if "seat" in zones:
         body_down += float(np.interp(_mean(zones["seat"], weights), _SHARES_IN_ZONE, _SEATED_SHIFTS))
-    return Person(weights, body_down, on_bed, float(logits.person[weights > 0].max()))
+    return Figure(weights, body_down, on_bed, float(logits.person[weights > 0].max()))
 
 
 def _split(region: np.ndarray, body_down: np.ndarray) -> list[np.ndarray]:

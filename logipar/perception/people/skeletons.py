@@ -8,11 +8,11 @@ import numpy as np
 
 from logipar.data.video.frame import Frame
 from logipar.errors import InputError
-from logipar.perception.people.detection import Box
 from logipar.perception.people.exposure import equalised
 from logipar.perception.people.pose import BONES, NOSE, SHOULDERS, PoseEstimator, square_region
 from logipar.perception.people.pretrained import POSE_DETECTOR, POSE_LANDMARKS, pretrained_file
 from logipar.progress import log
+from logipar.scene import Box
 
 NO_LINES = np.zeros((0, 2, 2))
 _LONGEST_SIDE = 640

@@ -1,4 +1,4 @@
-"""One camera's frames, read as people."""
+"""One camera's frames, read as figures."""
 
 import math
 from typing import NamedTuple
@@ -8,18 +8,18 @@ import numpy as np
 from logipar.data.video.frame import Frame
 from logipar.perception.people.backbone import Backbone, network_input
 from logipar.perception.people.close_up import CloseUp
-from logipar.perception.people.detection import Coverage, Person, find_people
+from logipar.perception.people.detection import Coverage, Figure, find_people
 from logipar.perception.people.encoder import IncrementalEncoder
-from logipar.perception.people.following import CLEAR_PEAK, MOST_PEOPLE, Follower
 from logipar.perception.people.heads import Heads
 from logipar.perception.people.legibility import Legibility
 from logipar.perception.people.stillness import Stillness
+from logipar.perception.people.tracking import CLEAR_PEAK, MOST_PEOPLE
 from logipar.perception.zones import Zones
 
 
 class Sighting(NamedTuple):
     is_legible: bool
-    people: list[Person]  # the most at risk first. If it is not legible: those at the last moment that was
+    figures: list[Figure]
     patches: np.ndarray | None = None  # (row, column, feature). The next reading of this view changes them in place
     read_at: float = math.nan  # the picture has not changed since this time
 
@@ -28,26 +28,25 @@ class ViewReader:
     def __init__(self, backbone: Backbone, heads: Heads, zones: Zones) -> None:
         self._encoder = IncrementalEncoder(backbone)
         self._close_up = CloseUp(backbone, heads)
-        self._follower = Follower()
         self._stillness = Stillness()
-        self._in_sight: list[Person] | None = None  # in the last frame that was read in full
+        self._in_sight: list[Figure] | None = None  # in the last frame that was read in full
         self._heads = heads
         self._zones = zones
         self._coverage: dict[tuple[int, int], Coverage] = {}
-        self._people: list[Person] = []
+        self._expects_someone = False
         self._is_person = np.zeros((0, 0), dtype=bool)
         self._last_with_someone: Legibility | None = None
         self._patches: np.ndarray | None = None
         self._read_at = math.nan
 
-    def read(self, seconds: float, frame: Frame | None) -> Sighting:
+    def read(self, seconds: float, frame: Frame | None, *, expects_someone: bool = False) -> Sighting:
+        self._expects_someone = expects_someone
         in_sight = None if frame is None else self._people_in_sight(seconds, frame)
         if in_sight is None:
-            return Sighting(is_legible=False, people=self._people)
-        self._people = self._follower.people(seconds, in_sight)
-        return Sighting(is_legible=True, people=self._people, patches=self._patches, read_at=self._read_at)
+            return Sighting(is_legible=False, figures=[])
+        return Sighting(is_legible=True, figures=in_sight, patches=self._patches, read_at=self._read_at)
 
-    def _people_in_sight(self, seconds: float, frame: Frame) -> list[Person] | None:
+    def _people_in_sight(self, seconds: float, frame: Frame) -> list[Figure] | None:
         """A still picture shows the same people as before, and is not read again."""
         has_changed = self._stillness.has_changed(seconds, frame.image)
         if has_changed or self._in_sight is None or self._encoder.is_patched:
@@ -55,7 +54,7 @@ class ViewReader:
             self._in_sight = self._people_in(seconds, frame)
         return self._in_sight
 
-    def _people_in(self, seconds: float, frame: Frame) -> list[Person] | None:
+    def _people_in(self, seconds: float, frame: Frame) -> list[Figure] | None:
         """None if the picture is too dark or blocked."""
         picture = network_input(frame.image)
         legibility = Legibility(picture)
@@ -75,11 +74,11 @@ class ViewReader:
 
     def _is_blocked(self, legibility: Legibility) -> bool:
         """Someone was there, and now the whole picture is another."""
-        if not self._people or self._last_with_someone is None:
+        if not self._expects_someone or self._last_with_someone is None:
             return False
         return not legibility.is_same_room(self._last_with_someone)
 
-    def _looked_at_closely(self, seconds: float, frame: Frame, figure: Person) -> Person:
+    def _looked_at_closely(self, seconds: float, frame: Frame, figure: Figure) -> Figure:
         if figure.peak >= CLEAR_PEAK:
             return figure
         return figure._replace(peak=max(figure.peak, self._close_up.peak(seconds, frame.image, figure.box)))
@@ -93,6 +92,6 @@ class ViewReader:
         return self._coverage[rows, columns]
 
 
-def _with_features(person: Person, patches: np.ndarray) -> Person:
+def _with_features(person: Figure, patches: np.ndarray) -> Figure:
     is_theirs = person.weights > 0
     return person._replace(features=np.average(patches[is_theirs], axis=0, weights=person.weights[is_theirs]))

@@ -8,26 +8,24 @@ import numpy as np
 
 from logipar.data.video.frame import Frames
 from logipar.perception.people import PeopleSource
-from logipar.perception.people.detection import Person
-from logipar.perception.people.following import CLEAR_PEAK
 from logipar.perception.people.reader import PeopleMoment, readings_of
-from logipar.perception.people.vocabulary import FACT_NAMES
+from logipar.perception.people.tracking import CLEAR_PEAK, Track
+from logipar.perception.people.views import AMPLE_PATCHES, TrackByView
 from logipar.perception.source import Readings, Room
 from logipar.perception.taught import measures
 from logipar.perception.taught.heads import CUES
 from logipar.perception.taught.regions import REGIONS, room_features
 
-_SOMEONE = FACT_NAMES.index("someone")
-_AMPLE_PATCHES = 12
-
 
 class Evidence(NamedTuple):
+    """Each row is one person at one moment, or the room without its people."""
+
     features: np.ndarray  # (moment, view, region, feature); 0 where the view does not show the region
     measured: np.ndarray  # (moment, view, measured fact) logits; NaN is unknown
     cues: np.ndarray  # (moment, view, cue): how well the view shows the person
     shows_person: np.ndarray  # (moment, view)
     is_legible: np.ndarray  # (moment, view)
-    is_empty: np.ndarray  # (moment,): surely nobody is there
+    is_empty: np.ndarray  # (moment,): the row is of a room that can be seen
 
     def take(self, moments: np.ndarray) -> "Evidence":
         return Evidence(*(array[moments] for array in self))
@@ -46,7 +44,7 @@ class EvidenceReader:
         self._measures_movement = measures_movement
 
     def read(self, moments: Sequence[Frames]) -> tuple[Readings, Evidence]:
-        """The readings are those that the people's source gives by itself."""
+        """The readings are those of the people's source. Each moment's evidence has the room, then each person."""
         seen = []
         evidence = []
         for frames in moments:
@@ -55,25 +53,28 @@ class EvidenceReader:
         return readings_of(seen), Evidence.joined(evidence)
 
     def _evidence(self, frames: Frames, seen: PeopleMoment) -> Evidence:
-        view_count = len(seen.sightings)
-        features = np.zeros((view_count, len(REGIONS), self._feature_count), dtype=np.float32)
-        measured = np.full((view_count, len(measures.MEASURED_NAMES)), np.nan, dtype=np.float32)
-        cues = np.zeros((view_count, len(CUES)), dtype=np.float32)
-        shows_person = np.zeros(view_count, dtype=bool)
-        for view, person in _subject_by_view(seen).items():
-            features[view, 0] = person.features
-            measured[view] = measures.measured_logits(person, self._movement(frames, seen, view, person))
-            cues[view] = _cues(person)
-            shows_person[view] = True
+        subjects: list[TrackByView] = [{}, *seen.tracks]
+        shape = (len(subjects), len(seen.sightings))
+        features = np.zeros((*shape, len(REGIONS), self._feature_count), dtype=np.float32)
+        measured = np.full((*shape, len(measures.MEASURED_NAMES)), np.nan, dtype=np.float32)
+        cues = np.zeros((*shape, len(CUES)), dtype=np.float32)
+        shows_person = np.zeros(shape, dtype=bool)
+        for row, tracks in enumerate(subjects):
+            for view, track in tracks.items():
+                features[row, view, 0] = track.figure.features
+                measured[row, view] = measures.measured_logits(track.figure, self._movement(frames, seen, view, track))
+                cues[row, view] = _cues(track)
+                shows_person[row, view] = True
         for view, sighting in enumerate(seen.sightings):
             if sighting.patches is not None:
-                features[view, 1:] = room_features(sighting.patches, sighting.people)
-        is_legible = np.array([sighting.is_legible for sighting in seen.sightings])
-        is_empty = np.array([seen.facts.values[_SOMEONE] == 0])
-        return Evidence(features[None], measured[None], cues[None], shows_person[None], is_legible[None], is_empty)
+                in_sight = [tracks[view].figure for tracks in subjects if view in tracks and tracks[view].is_in_sight]
+                features[:, view, 1:] = room_features(sighting.patches, in_sight)
+        is_legible = np.tile([sighting.is_legible for sighting in seen.sightings], (len(subjects), 1))
+        is_empty = np.arange(len(subjects)) == 0
+        return Evidence(features, measured, cues, shows_person, is_legible, is_empty & is_legible.any())
 
-    def _movement(self, frames: Frames, seen: PeopleMoment, view: int, person: Person) -> measures.Movement:
-        if not self._measures_movement or not person.is_in_sight:
+    def _movement(self, frames: Frames, seen: PeopleMoment, view: int, track: Track) -> measures.Movement:
+        if not self._measures_movement or not track.is_in_sight:
             return measures.UNKNOWN_MOVEMENT
         frame = frames.views[view]
         earlier = frames.earlier[measures.LOOK_BACK_SECONDS][view]
@@ -81,22 +82,18 @@ class EvidenceReader:
             return measures.UNKNOWN_MOVEMENT
         if frames.time - seen.sightings[view].read_at >= measures.LOOK_BACK_SECONDS:
             return measures.STILL
-        return measures.movement_of(person, frame, earlier)
+        return measures.movement_of(track.figure, frame, earlier)
 
 
-def _subject_by_view(seen: PeopleMoment) -> dict[int, Person]:
-    """Where no view shows more than one person, all are taken to show the same one, though they may disagree."""
-    people_by_view = {view: each.people for view, each in enumerate(seen.sightings) if each.is_legible and each.people}
-    subjects = seen.facts.subjects
-    if any(len(people) > 1 for people in people_by_view.values()) or not subjects.keys() <= people_by_view.keys():
-        return subjects
-    return {view: people[0] for view, people in people_by_view.items()}
+def room_rows(readings: Readings) -> np.ndarray:
+    """Where each moment begins in the evidence that came with these readings."""
+    return np.cumsum([0, *(1 + len(people) for people in readings.people)])[:-1]
 
 
-def _cues(person: Person) -> list[float]:
+def _cues(track: Track) -> list[float]:
     """In the order of CUES. Each is near 0 for a good view."""
     return [
-        math.log(min(person.size, _AMPLE_PATCHES) / _AMPLE_PATCHES),
-        person.peak / CLEAR_PEAK - 1,
-        float(not person.is_in_sight),
+        math.log(min(track.figure.size, AMPLE_PATCHES) / AMPLE_PATCHES),
+        track.figure.peak / CLEAR_PEAK - 1,
+        float(not track.is_in_sight),
     ]

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import ndimage
 
 from logipar.data.video.frame import Frame
-from logipar.perception.people.detection import Person
+from logipar.perception.people.detection import Figure
 from logipar.ruleset import Fact
 
 _PRIOR = 0.1
@@ -61,7 +61,7 @@ STILL = Movement(0.0, 0.0)
 UNKNOWN_MOVEMENT = Movement(math.nan, math.nan)
 
 
-def measured_logits(person: Person, movement: Movement) -> np.ndarray:
+def measured_logits(person: Figure, movement: Movement) -> np.ndarray:
     """In the order of MEASURED_NAMES. NaN is unknown."""
     height, width = _deviations(person.weights)
     logits = [
@@ -76,7 +76,7 @@ def measured_logits(person: Person, movement: Movement) -> np.ndarray:
     return np.clip(logits, -_MOST_LOGIT, _MOST_LOGIT)
 
 
-def movement_of(person: Person, frame: Frame, earlier: Frame) -> Movement:
+def movement_of(person: Figure, frame: Frame, earlier: Frame) -> Movement:
     """The mean optical flow on the person. It needs no second pass of the backbone, and no memory."""
     weights = np.kron(person.weights, np.ones((_CELLS_ALONG_A_PATCH, _CELLS_ALONG_A_PATCH)))
     rows, columns = weights.shape

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from logipar.perception.people.detection import Person
+from logipar.perception.people.detection import Figure
 
 PERSON = "person"
 ROOM = "room"
@@ -18,13 +18,12 @@ _PART_STARTS = (0.0, 0.25, 0.5)
 _WEIGHT_UNDER_A_PERSON = 0.01  # not 0, as someone near the lens can fill a whole part
 
 
-def room_features(patches: np.ndarray, people: Sequence[Person]) -> np.ndarray:
+def room_features(patches: np.ndarray, in_sight: Sequence[Figure]) -> np.ndarray:
     """(row, column, feature) to (region, feature), for the room and each of its parts. People are left out."""
     rows, columns, feature_count = patches.shape
     weights = _room_weights(rows, columns).copy()
-    for person in people:
-        if person.is_in_sight:
-            weights[:, person.weights > 0] *= _WEIGHT_UNDER_A_PERSON
+    for figure in in_sight:
+        weights[:, figure.weights > 0] *= _WEIGHT_UNDER_A_PERSON
     weights /= weights.sum(axis=(1, 2), keepdims=True)
     return weights.reshape(len(weights), -1) @ patches.reshape(-1, feature_count)
 

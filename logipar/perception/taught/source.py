@@ -74,7 +74,7 @@ class TaughtSource:
         from logipar.perception.taught.reader import TaughtReader
 
         reader = EvidenceReader(self.people, room, measures_movement=bool(self.look_backs))
-        return TaughtReader(reader, self.heads)
+        return TaughtReader(reader, self.heads, room.views)
 
     def propose_zones(self, frames: Sequence[Frame]) -> Zones:
         return self.people.propose_zones(frames)

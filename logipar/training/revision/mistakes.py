@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from logipar.data.alarm_events import count_events, runs, track_states
-from logipar.data.features.fact_values import fact_values
+from logipar.data.alarm_events import count_events, runs
+from logipar.data.decisions import decide_table
 from logipar.data.tables.moments import Moments
 from logipar.data.tables.timelines import timelines
 from logipar.ruleset import RuleSet
-from logipar.ruleset.posterior import winners
 from logipar.training.training_set import Supplied
 
 
@@ -27,9 +26,10 @@ class Mistakes(NamedTuple):
 
 def mistakes_of(rules: RuleSet, moments: Moments, supplied: Supplied) -> Mistakes:
     label = moments.state_indices(rules.states)
-    answers = winners(rules, fact_values(rules, moments, supplied))
+    decided = decide_table(rules, moments, supplied)
+    answers = decided.state
+    alarm = decided.alarm
     sequences = timelines(moments)
-    _, alarm = track_states(rules, moments.time, answers, sequences)
     counts = count_events(rules, moments.time, label, alarm, sequences)
     caught = [event for event in labelled_events(rules, moments) if alarm[event].any()]
     return Mistakes(

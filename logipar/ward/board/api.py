@@ -36,6 +36,7 @@ class _Acknowledgement(Schema):
 class _Pause(Schema):
     minutes: float
     reason: str
+    all: bool = False
 
 
 class _DrawnZone(Schema):
@@ -128,7 +129,13 @@ class Api:
         asked = _Pause.model_validate_json(await request.body())
         name = self._room(request).name
         await self._room_lanes[name].run(
-            self._ward.pause, name, by=_CHANNEL, who=_user(request), minutes=asked.minutes, reason=asked.reason
+            self._ward.pause,
+            name,
+            by=_CHANNEL,
+            who=_user(request),
+            minutes=asked.minutes,
+            reason=asked.reason,
+            all=asked.all,
         )
         return JSONResponse({})
 

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any, Literal, TypedDict
 
-from logipar.monitor.figures import Figure
+from logipar.monitor.live_facts import Figure
+from logipar.ruleset.parts import PRIORITIES
 from logipar.ward.control import RoomStatus
 
 Condition = Literal["alarm", "answered", "unwatched", "paused", "impaired", "well"]
@@ -16,6 +17,9 @@ _MISSED_MOMENTS = 3
 
 class WaitingAlarm(TypedDict):
     id: str
+    name: str
+    person: int | None
+    priority: str
     label: str
     reason: str
     seconds: float  # since it was raised
@@ -30,11 +34,11 @@ class Tile(TypedDict):
     headline: str
     seconds: float | None  # in the state that the headline names
     notices: list[str]  # all that is amiss, worst first
-    alarms: list[WaitingAlarm]  # newest first
+    alarms: list[WaitingAlarm]  # the most urgent first, and then the newest
     alarm_count: int
     is_alarm_on: bool
     is_escalated: bool
-    figures: list[Figure]  # at the newest alarm
+    figures: list[Figure]  # at the first of those
     pause: str | None  # who paused it, and why
 
 
@@ -44,7 +48,7 @@ def tile(room: RoomStatus, now: datetime) -> Tile:
     condition = _condition(room, outage, notices)
     headline = _in_words(room.label or room.state or "")
     seconds = _seconds_since(room.since, now) if room.since else None
-    newest_first = list(reversed(room.latched))[:MAX_ALARMS_LISTED]
+    listed = sorted(reversed(room.latched), key=lambda alarm: PRIORITIES.index(alarm["priority"]))[:MAX_ALARMS_LISTED]
     if outage:
         headline = outage
         seconds = None
@@ -59,11 +63,11 @@ def tile(room: RoomStatus, now: datetime) -> Tile:
         headline=headline,
         seconds=seconds,
         notices=notices,
-        alarms=[_waiting_alarm(alarm, now) for alarm in newest_first],
+        alarms=[_waiting_alarm(alarm, now) for alarm in listed],
         alarm_count=len(room.latched),
         is_alarm_on=room.alarm,
         is_escalated=any(alarm.get("escalated") for alarm in room.latched),
-        figures=list(newest_first[0].get("figure") or []) if newest_first else [],
+        figures=list(listed[0].get("figure") or []) if listed else [],
         pause=_pause_in_words(room.pause) if room.pause else None,
     )
 
@@ -97,7 +101,7 @@ def _outage(room: RoomStatus, now: datetime) -> str | None:
         return "Cannot see"
     if not room.views and room.stale_sensors:
         return "Sensor silent"
-    if room.alarm_possible and not room.alarm:  # as in the dark, where the state is only the rules' guess
+    if room.alarm_possible:  # as in the dark, where the state is only the rules' guess
         return "Cannot tell"
     return None
 
@@ -108,13 +112,16 @@ def _notices(room: RoomStatus, now: datetime) -> list[str]:
         notices.append(room.failure)
     if room.pause:
         minutes_left = max(-_seconds_since(room.pause["until"], now) / 60, 1)
-        notices.append(f"Alarms off for {minutes_left:.0f} min")
+        which = "All alarms" if room.pause["all"] else "All but high alarms"
+        notices.append(f"{which} off for {minutes_left:.0f} min")
     notices += [f"Camera {view}: {fault}" for view, fault in room.camera_faults.items()]
     notices += [f"Sensor {name}: silent" for name in room.stale_sensors]
     if room.alarm_possible:
         notices.append("An alarm cannot be ruled out")
     if room.log_error:
         notices.append(f"Not logging: {room.log_error}")
+    if room.is_disk_low:
+        notices.append("The disk is nearly full")
     if room.is_slowed:
         notices.append(f"Slowed to {room.fps / room.wanted_fps:.0%}")
     return notices
@@ -123,8 +130,18 @@ def _notices(room: RoomStatus, now: datetime) -> list[str]:
 def _waiting_alarm(alarm: Mapping[str, Any], now: datetime) -> WaitingAlarm:
     label = _in_words(alarm.get("label") or alarm["state"])
     seconds = _seconds_since(alarm["clock"], now)
-    reason = alarm.get("message", "").split(" Why: ", 1)[-1]  # the card's heading has the room and the state already
-    return WaitingAlarm(id=alarm["id"], label=label, reason=_capitalised(reason), seconds=seconds)
+    reason = (alarm["message"] or "").split(" Why: ", 1)[-1]  # the card's heading has the room and the state already
+    if alarm["person"] is not None and f"(person {alarm['person']})" in (alarm["message"] or ""):
+        label += f" (person {alarm['person']})"
+    return WaitingAlarm(
+        id=alarm["id"],
+        name=alarm["name"],
+        person=alarm["person"],
+        priority=alarm["priority"],
+        label=label,
+        reason=_capitalised(reason),
+        seconds=seconds,
+    )
 
 
 def _pause_in_words(pause: Mapping[str, Any]) -> str:

@@ -261,4 +261,4 @@ def test_a_camera_that_floods_is_held_to_its_budget(monkeypatch, caplog):
         closing(open_camera("bed", f"http://127.0.0.1:{server.port}/video", [])) as camera,
     ):
         wait_until(lambda: camera.shot(0).fault == "flooding")
-    assert "frames are skipped" in caplog.text
+    assert "Lower its frame rate" in caplog.text

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from logipar.data.alarm_events import track_states
+from logipar.data.decisions import Decided
 from logipar.data.tables.labels import find_state
 from logipar.errors import InputError, UndecidedError
 from logipar.evaluation.labelled_moments import LabelledMoments
@@ -16,7 +16,6 @@ from logipar.evaluation.report.front.provenance import FINGERPRINT_DIGITS, train
 from logipar.evaluation.scorecard import Scorecard
 from logipar.model import Model
 from logipar.ruleset import RuleSet
-from logipar.ruleset.posterior import winners
 from logipar.symbolic.queries.alarm_changes import alarm_changes, has_alarm
 from logipar.symbolic.queries.difference import Difference, diff_with_perception
 from logipar.symbolic.queries.proofs.proof import describe_claim
@@ -65,7 +64,7 @@ def changes_since(
     reads_for_itself = bool(old.sources) and (bool(in_perception) or not model.sources)
     try:
         read = LabelledMoments.observed_by(old, labelled.moments) if reads_for_itself else labelled
-        answers = _answers(old.rules, read.values(old.rules), scorecard)
+        answers = _answers(old.rules, read.decided(old.rules), scorecard)
     except InputError as error:
         reason = short(str(error), _LONGEST_REASON)
         return Changes([*points, Point(f"It could not be scored on this data. {reason}", is_warning=True)], difference)
@@ -137,10 +136,8 @@ def _states_it_lacks(old: RuleSet, scorecard: Scorecard) -> Iterator[Point]:
         yield Point(f"The previous version counts as wrong on the states that it lacks: {listed(labels)}.")
 
 
-def _answers(old: RuleSet, values: np.ndarray, scorecard: Scorecard) -> Answers:
-    state = winners(old, values)
-    _, alarm = track_states(old, scorecard.moments.time, state, scorecard.timelines)
-    return Answers(_positions_among(scorecard.rules, old)[state], alarm)
+def _answers(old: RuleSet, decided: Decided, scorecard: Scorecard) -> Answers:
+    return Answers(_positions_among(scorecard.rules, old)[decided.state], decided.alarm)
 
 
 def _positions_among(new: RuleSet, old: RuleSet) -> np.ndarray:

@@ -34,7 +34,7 @@ class Outcomes:
     def __init__(self, scorecard: Scorecard) -> None:
         self._scorecard = scorecard
         self._is_labelled = scorecard.label >= 0
-        self._is_alarm_state = np.array([state.alarm for state in scorecard.rules.states])
+        self._is_alarm_state = scorecard.rules.is_alarm_state
         self.groups = independent_groups(scorecard.moments)
         self.own = Answers(scorecard.answer, scorecard.alarm)
         self.is_event = self._is_labelled & self._is_alarm_state[scorecard.label]

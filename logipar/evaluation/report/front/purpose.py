@@ -30,5 +30,6 @@ def what_it_does(model: Model) -> Point:
     evidence = "camera pictures" if model.sources else "a table or sensors"
     labels = listed([state.label for state in states], _STATES_SHOWN)
     alarms = [state.label for state in states if state.alarm]
+    alarms += [alarm.name for alarm in model.rules.alarms if alarm.enabled]
     alarm = f"It raises an alarm on {listed(alarms)}." if alarms else "It raises no alarm."
     return Point(f"At each moment it reads facts from {evidence}, and its rules choose among {labels}. {alarm}")

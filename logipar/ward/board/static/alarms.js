@@ -62,7 +62,9 @@ class Card {
   }
 
   #open() {
-    this.#answering = this.#room.alarms;
+    // An answer covers only its own kind of alarm, of its own person.
+    const [shown] = this.#room.alarms;
+    this.#answering = this.#room.alarms.filter((alarm) => alarm.name === shown.name && alarm.person === shown.person);
     this.#openedAt = performance.now();
     const earlierCount = this.#answering.length - 1;
     this.#part(".earlier").hidden = !earlierCount;
@@ -102,6 +104,6 @@ function waitingText(room) {
   const parts = [`${exactDuration(room.alarms[0].seconds)} ago`];
   const isStateKnown = room.seconds !== null;
   parts.push(room.is_alarm_on && isStateKnown ? "still on" : `now: ${room.headline.toLowerCase()}`);
-  if (room.alarm_count > 1) parts.push(`${room.alarm_count - 1} earlier`);
+  if (room.alarm_count > 1) parts.push(`${room.alarm_count - 1} more waiting`);
   return joined(parts);
 }

@@ -12,7 +12,8 @@ export class RoomPage {
 
   constructor() {
     byId("pause").addEventListener("submit", (event) => {
-      const body = { minutes: Number(event.submitter.value), reason: event.target.elements.reason.value };
+      const { reason, all } = event.target.elements;
+      const body = { minutes: Number(event.submitter.value), reason: reason.value, all: all.checked };
       this.#submit(event, "pause", body, `is paused for ${body.minutes} min`);
     });
     byId("resume").addEventListener("submit", (event) => this.#submit(event, "resume", {}, "raises alarms again"));

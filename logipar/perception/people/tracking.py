@@ -1,0 +1,151 @@
+"""Lasting ids for the figures in one camera's view."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from pydantic import NonNegativeFloat, PositiveInt
+from scipy import ndimage
+from scipy.optimize import linear_sum_assignment
+from scipy.special import expit
+
+from logipar.perception.people.detection import Figure
+from logipar.schema import Schema
+
+MOST_PEOPLE = 4
+# A cushion or a picture can look faintly like a person. So a faint figure counts only where someone just was.
+CLEAR_PEAK = 4.5
+
+_NEIGHBOURS = np.ones((3, 3))
+_NO_MATCH = 1e6
+
+
+class TrackingSettings(Schema):
+    """A body that is down does not walk away, so its track stays where it was lost. The rules say for how long."""
+
+    least_seconds_seen: NonNegativeFloat = 0.9  # for a track to stay. A glimpse does not
+    least_frames_down: PositiveInt = 2  # nor does one frame's mistake
+    least_logit_down: float = 0.5
+    seconds_missing: NonNegativeFloat = 2.0  # any other track keeps its id for so long
+    seconds_to_tell_apart: NonNegativeFloat = 2.0  # two views that disagree for so long show two people
+
+
+@dataclass(eq=False)
+class Track:
+    person: int
+    figure: Figure  # as it was last seen
+    seconds_seen: float = 0.0
+    frames_down: int = 0  # in a row
+    seconds_unseen: float = 0.0  # while the view could be read
+    is_in_sight: bool = True
+    covered_by: set["Track"] = field(default_factory=set)  # the tracks that lay over it when it was lost
+
+
+class ViewTracker:
+    def __init__(self, settings: TrackingSettings, new_ids: Iterator[int]) -> None:
+        self.tracks: list[Track] = []
+        self._settings = settings
+        self._new_ids = new_ids
+
+    def people(self) -> list[Track]:
+        """Those in sight, and those who must still be where they were lost."""
+        return [track for track in self.tracks if track.is_in_sight or self._stays(track)]
+
+    def step(self, passed: float, figures: Sequence[Figure]) -> None:
+        """Take the figures of a picture that could be read, `passed` seconds after the moment before."""
+        unmatched = _believed(figures, [track.figure for track in self.people()])[:MOST_PEOPLE]
+        in_sight = [track for track in self.tracks if track.is_in_sight]
+        lost = [track for track in self.tracks if not track.is_in_sight]
+        walking = [track for track in self.tracks if not self._stays(track)]
+        found: dict[Track, Figure] = {}
+        # So a carer who walks past keeps their own id, and someone who first appears at the place is the lost one.
+        for tracks, may_match in ((in_sight, _is_near), (lost, _is_near), (walking, lambda *_: True)):
+            found |= _assigned([track for track in tracks if track not in found], unmatched, may_match)
+            unmatched = [figure for figure in unmatched if all(figure is not each for each in found.values())]
+        for figure in unmatched:
+            self.tracks.append(Track(next(self._new_ids), figure, seconds_seen=-passed))
+            found[self.tracks[-1]] = figure
+
+        for track, figure in found.items():
+            self._see(track, figure, passed)
+        for track in self.tracks:
+            if track not in found:
+                self._miss(track, passed, list(found))
+        self._drop_lost_tracks(list(found))
+
+    def _see(self, track: Track, figure: Figure, passed: float) -> None:
+        is_down = figure.body_down >= self._settings.least_logit_down
+        track.figure = figure
+        track.seconds_seen += passed
+        track.frames_down = track.frames_down + 1 if is_down else 0
+        track.seconds_unseen = 0.0
+        track.is_in_sight = True
+
+    def _miss(self, track: Track, passed: float, seen: Sequence[Track]) -> None:
+        if track.is_in_sight:
+            track.covered_by = {other for other in seen if _lies_over(other.figure, track.figure)}
+        track.is_in_sight = False
+        track.seconds_unseen += passed
+
+    def _stays(self, track: Track) -> bool:
+        settings = self._settings
+        return track.seconds_seen >= settings.least_seconds_seen and track.frames_down >= settings.least_frames_down
+
+    def _drop_lost_tracks(self, seen: Sequence[Track]) -> None:
+        """If someone has since lain down at the very place, nobody else was lying there."""
+        staying = []
+        missing = []
+        for track in self.tracks:
+            if track.is_in_sight:
+                continue
+            if not self._stays(track):
+                if track.seconds_unseen <= self._settings.seconds_missing:
+                    missing.append(track)
+            elif not any(other not in track.covered_by and _lies_over(other.figure, track.figure) for other in seen):
+                staying.append(track)
+        staying.sort(key=lambda track: track.seconds_unseen)
+        kept = {*seen, *missing, *staying[:MOST_PEOPLE]}
+        self.tracks = [track for track in self.tracks if track in kept]
+
+
+def _believed(figures: Sequence[Figure], known: Sequence[Figure]) -> list[Figure]:
+    clear = [figure for figure in figures if figure.peak >= CLEAR_PEAK]
+    missing = [each for each in known if not any(_is_alike(figure, each) for figure in clear)]
+    return [
+        figure for figure in figures if figure.peak >= CLEAR_PEAK or any(_is_near(figure, each) for each in missing)
+    ]
+
+
+def _assigned(
+    tracks: Sequence[Track], figures: Sequence[Figure], may_match: Callable[[Figure, Figure], bool]
+) -> dict[Track, Figure]:
+    costs = np.full((len(tracks), len(figures)), _NO_MATCH)
+    for row, column in np.ndindex(costs.shape):
+        if may_match(figures[column], tracks[row].figure):
+            costs[row, column] = _difference(figures[column], tracks[row].figure)
+    pairs = zip(*linear_sum_assignment(costs), strict=True)
+    return {tracks[row]: figures[column] for row, column in pairs if costs[row, column] < _NO_MATCH}
+
+
+def _difference(one: Figure, other: Figure) -> float:
+    """In posture, and in place as a share of the frame."""
+    in_posture = abs(expit(one.body_down) - expit(other.body_down))
+    return float(in_posture) + math.dist(one.box, other.box)
+
+
+def _is_alike(one: Figure, other: Figure) -> bool:
+    return one.is_down == other.is_down and _is_near(one, other)
+
+
+def _lies_over(one: Figure, other: Figure) -> bool:
+    if not one.is_down or (one.on_bed > 0) != (other.on_bed > 0) or one.weights.shape != other.weights.shape:
+        return False
+    return bool(one.weights[other.weights > 0].any())
+
+
+def _is_near(one: Figure, other: Figure) -> bool:
+    if one.weights.shape != other.weights.shape:  # the camera's format has changed, so places cannot be compared
+        return True
+    surroundings = ndimage.binary_dilation(other.weights > 0, _NEIGHBOURS)
+    return bool(one.weights[surroundings].any())
