@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from PIL import Image
 
 from logipar.data.video.frame import Frame, Frames
 
-_THUMBNAIL_SIZE = (12, 16)
+_THUMBNAIL_SIZE = (16, 12)  # width, height
 
 
 class Candidate(NamedTuple):
@@ -40,7 +41,8 @@ def points_of(candidates: Sequence[Candidate]) -> np.ndarray:
 
 def _thumbnail(frame: Frame | None) -> np.ndarray:
     """Around 0, so that a change of lighting alone changes little."""
-    levels = np.zeros(_THUMBNAIL_SIZE) if frame is None else frame.grey(_THUMBNAIL_SIZE)
+    picture = Image.new("L", _THUMBNAIL_SIZE) if frame is None else frame.image.convert("L")
+    levels = np.asarray(picture.resize(_THUMBNAIL_SIZE, Image.Resampling.BOX))
     return (levels - levels.mean()).ravel().astype(np.float32)
 
 

@@ -179,7 +179,7 @@ def test_a_run_that_is_begun_again_counts_its_own_time_so_a_pause_lasts(start, s
     with monkeypatch.context() as broken:
         broken.setattr(room.Recorder, "moment", lambda *_, **__: 1 / 0)
         wait_until(lambda: running.status("a").failure)
-        monkeypatch.setattr("logipar.monitor.cameras.file.FileCamera._advance_to", lambda *_: None)
+        monkeypatch.setattr("logipar.data.video.sampling.Sampler.advance_to", lambda *_: None)
         later_by[0] = 3600
         failed_starts = len(running.all("a", "started"))
         wait_until(lambda: len(running.all("a", "started")) > failed_starts + 1)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from logipar.data.file_kinds import is_image
-from logipar.data.video.decoding import ROUNDING_SECONDS, earlier_time
+from logipar.data.video.sampling import ROUNDING_SECONDS, earlier_time
 
 # A still image that is older than this does not stand for the picture just before.
 LONGEST_GAP_SECONDS = 2.0

@@ -47,7 +47,7 @@ class Frame:
         return self._resized[size]
 
     def grey(self, size: Size) -> np.ndarray:
-        """(height, width) bytes. From a camera they cost a tenth of `image`, but may differ a little from its greys."""
+        """(height, width) bytes. From a video they cost a tenth of `image`, but may differ a little from its greys."""
         if size not in self._grey:
             if isinstance(self._picture, Image.Image):
                 height, width = size

@@ -1,15 +1,14 @@
 """One view's video file, decoded as it is needed so that memory does not grow with its length."""
 
-import heapq
 import math
-from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain, repeat, tee
+from contextlib import closing
+from itertools import repeat
 from pathlib import Path
-from typing import NamedTuple
 
-from logipar.data.video.decoding import earlier_time, first_sound_frame, frames_at, video_length
+from logipar.data.video.decoding import first_sound_frame, frames_at, video_length
 from logipar.data.video.frame import Frame, Frames
+from logipar.data.video.sampling import Sample, Sampler
 from logipar.errors import InputError, at
 
 # As in a table's segments, so that `predict` samples the same times.
@@ -26,21 +25,6 @@ def sample_times(seconds: float, rate: float) -> Iterator[float]:
     return (round(number / rate, _TIME_DECIMALS) for number in range(sample_count(seconds, rate)))
 
 
-class Sample(NamedTuple):
-    """A view at one moment. Where its video is damaged or has ended it has no frames."""
-
-    frame: Frame | None
-    earlier: dict[float, Frame | None]  # by look-back
-
-
-class _Need(NamedTuple):
-    """A frame to decode. At one time, those for looking back sort before the moment's own."""
-
-    time: float
-    is_own: bool
-    look_back: float = 0.0
-
-
 class Footage:
     def __init__(self, path: Path, rotation: int = 0) -> None:
         """Refuses a file that is no whole video."""
@@ -55,35 +39,19 @@ class Footage:
 
     def frames(self, rate: float) -> Iterator[Frame | None]:
         """So many frames a second, and then None for ever."""
-        return chain(self._frames_at(sample_times(self.seconds, rate)), repeat(None))
+        with at(self.path):
+            yield from frames_at(self.path, sample_times(self.seconds, rate), self.rotation)
+        yield from repeat(None)
 
     def samples(self, fps: float, look_backs: Sequence[float]) -> Iterator[Sample]:
         """So many samples a second, and then empty ones for ever."""
-        own_needs = (_Need(time, is_own=True) for time in sample_times(self.seconds, fps))
-        earlier_needs = [self._earlier_needs(fps, look_back) for look_back in look_backs]
-        needs, needs_to_decode = tee(heapq.merge(own_needs, *earlier_needs))
-        frames = self._frames_at(need.time for need in needs_to_decode)
-        waiting: dict[float, deque[Frame | None]] = {look_back: deque() for look_back in look_backs}
-        for need, frame in zip(needs, frames, strict=True):
-            if not need.is_own:
-                waiting[need.look_back].append(frame)
-                continue
-            if frame is None:
-                self.damaged_moments += 1
-            if need.time == 0:
-                yield Sample(frame, {})
-            else:
-                yield Sample(frame, {look_back: queue.popleft() for look_back, queue in waiting.items()})
+        with at(self.path), closing(Sampler(self.path, look_backs, rotation=self.rotation)) as sampler:
+            for time in sample_times(self.seconds, fps):
+                sample = sampler.sample(time)
+                if sample.frame is None:
+                    self.damaged_moments += 1
+                yield sample
         yield from repeat(Sample(None, {}))
-
-    def _earlier_needs(self, fps: float, look_back: float) -> Iterator[_Need]:
-        for time in sample_times(self.seconds, fps):
-            if time > 0:
-                yield _Need(earlier_time(time, look_back), is_own=False, look_back=look_back)
-
-    def _frames_at(self, times: Iterator[float]) -> Iterator[Frame | None]:
-        with at(self.path):
-            yield from frames_at(self.path, times, self.rotation)
 
 
 def open_views(videos: Mapping[str, Path | None], rotations: Mapping[str, int]) -> list[Footage | None]:

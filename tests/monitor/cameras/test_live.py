@@ -10,11 +10,11 @@ from contextlib import ExitStack, closing
 import av
 import pytest
 
+from logipar.data.video.conversion import LazyConverter
 from logipar.monitor.cameras import budget
 from logipar.monitor.cameras.certificates import TlsCheck
 from logipar.monitor.cameras.lag import Lag
 from logipar.monitor.cameras.opening import check_camera, open_camera
-from logipar.monitor.cameras.pictures import LazyConverter
 from tests.conftest import ROOT
 from tests.monitor.cameras import servers
 from tests.monitor.cameras.servers import PASSWORD, make_certificate, mjpeg_camera, relay, with_clock

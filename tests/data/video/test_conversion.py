@@ -4,10 +4,10 @@ import av
 import numpy as np
 import pytest
 
+from logipar.data.video.conversion import LazyConverter
+from logipar.data.video.sampling import FrameBuffer, TimedFrame
 from logipar.monitor.camera_health import CameraHealth
-from logipar.monitor.cameras.buffer import FrameBuffer, TimedFrame
 from logipar.monitor.cameras.opening import open_camera
-from logipar.monitor.cameras.pictures import LazyConverter
 from tests.conftest import ROOT
 
 

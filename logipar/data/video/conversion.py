@@ -9,6 +9,7 @@ from PIL import Image
 
 from logipar.data.video.frame import Frame, Size
 from logipar.data.video.orientation import rotated, upright
+from logipar.errors import InputError
 
 # FFmpeg's numbers for colour spaces. It converts few of the others, and those are read as the usual one.
 _YCGCO = 8
@@ -20,7 +21,7 @@ _FATAL_FORMATS = ("yaf32le", "yaf32be")  # FFmpeg ends the process when asked to
 
 
 class LazyConverter:
-    """One serves a camera, from any thread. A picture of more than `most_pixels` is scaled down to that."""
+    """One serves a video or a camera, from any thread. A picture of more than `most_pixels` is scaled down to that."""
 
     def __init__(self, most_pixels: float = math.inf, *, rotation: int = 0) -> None:
         from av.video.reformatter import VideoReformatter
@@ -41,16 +42,22 @@ class LazyConverter:
         is_ycgco = decoded.colorspace == _YCGCO
         if decoded.colorspace not in _CONVERTED_COLOUR_SPACES:
             decoded.colorspace = _USUAL_COLOUR_SPACE
-        picture = _DecodedPicture(self, decoded, is_ycgco)
+        frame = Frame(_DecodedPicture(self, decoded, is_ycgco))
         layout = (decoded.format.name, decoded.width, decoded.height, decoded.colorspace, decoded.color_range, is_ycgco)
         if layout != self._tried_layout:
             try:
-                picture.colour()
-                picture.grey(_TRIAL_SIZE)
+                _ = frame.image
+                frame.grey(_TRIAL_SIZE)
             except (av.FFmpegError, OSError, ValueError):
                 return None
             self._tried_layout = layout
-        return Frame(picture)
+        return frame
+
+    def required_frame(self, decoded: Any) -> Frame:
+        frame = self.frame(decoded)
+        if frame is None:
+            raise InputError("has colours that cannot be converted. Convert it to MP4.")
+        return frame
 
     def colour(self, decoded: Any, *, is_ycgco: bool) -> Image.Image:
         scale = min(1.0, math.sqrt(self._most_pixels / (decoded.width * decoded.height)))
