@@ -11,7 +11,7 @@ from benchmarks.footage import Footage
 from logipar.data.tables.moments import Moments
 from logipar.nn import Perception, ViewFusion
 from logipar.nn.device import quick_arithmetic
-from logipar.perception.learned.inference import as_images
+from logipar.perception.learned.network import as_images
 from logipar.training.presets import PRESETS
 from logipar.training.request import Request
 from logipar.training.settings import ResolvedCameraSettings

@@ -10,7 +10,7 @@ from logipar.data.video.frame_store import CACHE_GB, FrameStore
 from logipar.data.video.frames import FrameBatch
 from logipar.nn import Perception
 from logipar.perception.learned.calibration import NetworkOutput
-from logipar.perception.learned.inference import run_network
+from logipar.perception.learned.network import run_network
 from logipar.perception.motion import LOOK_BACK_SECONDS, MotionSource, changed_shares, usual_shares
 
 

@@ -26,8 +26,7 @@ from logipar.data.tables.numbering import first_occurrences, number_distinct
 from logipar.data.video.frames import frame_batches
 from logipar.perception.taught.regions import PERSON, REGIONS
 from logipar.ruleset.posterior import winners
-from logipar.suggestion.candidates import Candidate, movement_between, thumbnails_of
-from logipar.suggestion.picking import pick
+from logipar.suggestion.candidates import Candidate, movement_between, pick, thumbnails_of
 from logipar.suggestion.uncertainty import Edges
 from logipar.training.teaching.first_fit import fit_line
 from logipar.training.teaching.footage import ReadFootage

@@ -68,12 +68,12 @@ def _scores_text(scores: dict[str, Any]) -> str:
 
 
 def _leakage_text(rules: "RuleSet", leakage: "Leakage") -> str:
-    from logipar.evaluation.leakage import sentences
+    from logipar.evaluation.leakage import findings
 
-    rows = sentences.rows(leakage)
+    rows = findings.rows(leakage)
     paragraphs = [
-        aligned(sentences.HEADER, rows, left=2) if rows else "",
-        "\n".join(sentences.widest_leaks(rules, leakage, leakage.facts)),
-        "\n".join(sentences.notes(leakage)),
+        aligned(findings.HEADER, rows, left=2) if rows else "",
+        "\n".join(findings.widest_leaks(rules, leakage, leakage.facts)),
+        "\n".join(findings.notes(leakage)),
     ]
     return "\n\n".join(filter(None, paragraphs))

@@ -49,10 +49,9 @@ def suggest(
     from logipar.model.given_cells import checked_columns
     from logipar.model.rooms import given_zones
     from logipar.perception.source import Room
-    from logipar.suggestion.earlier_round import TABLE_FILE, EarlierRound, read_earlier_round
     from logipar.suggestion.recordings import open_recordings
+    from logipar.suggestion.rounds import TABLE_FILE, EarlierRound, joined_table, read_earlier_round
     from logipar.suggestion.suggest import Round, pick_moments, write_moments
-    from logipar.suggestion.table import joined_table
 
     folder = out or new_run("labels")
     require_unused(folder, f"Choose a new folder. To build on its labels, add --after {folder / TABLE_FILE}.")

@@ -9,8 +9,7 @@ import numpy as np
 from pydantic import Field, PositiveFloat
 
 from logipar.data.video.decoding_plan import LONGEST_GAP_SECONDS
-from logipar.data.video.frame import Frame, Frames, Size
-from logipar.data.video.thumbnails import grey_thumbnail
+from logipar.data.video.frame import Frame, Frames, Size, grey_thumbnail
 from logipar.perception.picture_size import PictureSize
 from logipar.perception.source import LoadContext, Readings, Room
 from logipar.ruleset import Fact

@@ -12,14 +12,11 @@ from logipar.model import Model
 from logipar.model.observation import watching_fps
 from logipar.perception.source import Room
 from logipar.progress import log, track
-from logipar.suggestion.candidates import Candidate
-from logipar.suggestion.earlier_round import PICTURE, EarlierRound, Row
+from logipar.suggestion.candidates import Candidate, Shortlist, pick
 from logipar.suggestion.excerpts import clip_frame_rate, frames_before, lead_in_seconds, write_clip, write_picture
-from logipar.suggestion.origins import Origin, write_origins
-from logipar.suggestion.picking import pick
 from logipar.suggestion.recordings import Recording
+from logipar.suggestion.rounds import PICTURE, EarlierRound, Origin, Row, write_origins
 from logipar.suggestion.scanning import scan
-from logipar.suggestion.shortlist import Shortlist
 from logipar.suggestion.uncertainty import Edges
 from logipar.text import counted, number_text
 

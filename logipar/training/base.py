@@ -14,7 +14,7 @@ from logipar.text import printable
 from logipar.training.keeping_rules import keeps_rules_by_default
 from logipar.training.request import Base, Request
 from logipar.training.rules.declarations import states_for
-from logipar.training.rules.timed_properties import is_proved
+from logipar.training.rules.tracking import is_proved
 from logipar.training.settings import CameraSettings
 from logipar.training.teaching.plan import looks_of
 

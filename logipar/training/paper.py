@@ -21,10 +21,9 @@ from logipar.training.settings import CameraSettings, ResolvedCameraSettings, Ru
 from logipar.training.training_set import LearnedRules
 from logipar.training.vision import schedule
 from logipar.training.vision.curriculum import SWIN_B
-from logipar.training.vision.dataset import LabelledFrames
+from logipar.training.vision.dataset import LabelledFrames, uniform_weights
 from logipar.training.vision.losses import FactTargets
 from logipar.training.vision.run import CameraResult, CameraRun
-from logipar.training.vision.sampling import uniform_weights
 from logipar.training.vision.trainer import Layer, LayerSchedule, Stage
 
 _EPOCHS = 100

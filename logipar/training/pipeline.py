@@ -21,8 +21,7 @@ from logipar.training.revision import revise
 from logipar.training.rules.declarations import drop_unused_and_warn, without_unused_facts
 from logipar.training.rules.enforce import enforce_properties
 from logipar.training.rules.significance import significance
-from logipar.training.rules.timed_properties import warn_of_slow_tracking, with_timely_tracking
-from logipar.training.rules.tracking import best_tracking
+from logipar.training.rules.tracking import best_tracking, warn_of_slow_tracking, with_timely_tracking
 from logipar.training.teaching.teach import Taught
 from logipar.training.training_set import LearnedRules, Supplied, TrainingSet
 from logipar.training.vision.checkpoint import Checkpoint

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from logipar import InputError
 from logipar.nn import JointLoss, Perception, RuleLayer, ViewFusion
 from logipar.nn.gated_rule_layer import GatedRuleLayer
-from logipar.perception.learned.inference import fold_batch_norms
+from logipar.perception.learned.network import fold_batch_norms
 
 
 @given(st.integers(0, 10_000), st.integers(1, 4))

@@ -5,9 +5,7 @@ import pytest
 
 from logipar import RuleSet
 from logipar.ruleset import Fact, Rule, State
-from logipar.suggestion.candidates import Candidate
-from logipar.suggestion.picking import pick
-from logipar.suggestion.shortlist import Shortlist
+from logipar.suggestion.candidates import Candidate, Shortlist, pick
 from logipar.suggestion.uncertainty import Edges
 
 RULES = RuleSet(

@@ -1,4 +1,4 @@
-"""One decoded picture, and all the pictures of one moment."""
+"""One decoded picture and its smaller forms, and all the pictures of one moment."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -8,6 +8,9 @@ import numpy as np
 from PIL import Image
 
 Size = tuple[int, int]  # height, width
+
+_THUMBNAIL_WIDTH = 40
+_THUMBNAIL_HEIGHT = 30
 
 
 class UnconvertedPicture(Protocol):
@@ -86,3 +89,10 @@ def places_by_frame(moments: Sequence[ByView]) -> dict[Frame, Places]:
             if frame:
                 places.setdefault(frame, []).append((moment, view))
     return places
+
+
+def grey_thumbnail(picture: np.ndarray) -> np.ndarray:
+    """(height, width, 3) bytes to small grey levels around 0, so that a change of lighting alone changes little."""
+    levels = picture @ np.full(3, 1 / 3, dtype=np.float32)
+    grey = np.asarray(Image.fromarray(levels).resize((_THUMBNAIL_WIDTH, _THUMBNAIL_HEIGHT), Image.Resampling.BOX))
+    return grey - grey.mean()

@@ -1,4 +1,4 @@
-"""A transparent sheet to draw smooth shapes on, and then to lay over a picture."""
+"""Drawing smoothly: shapes on a transparent sheet that is laid over a picture, and the panel's letters and bars."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,7 @@ from PIL import Image, ImageDraw
 
 from logipar.evaluation.overlay import colours
 from logipar.evaluation.overlay.colours import Colour
-from logipar.evaluation.overlay.lettering import font, shortened
+from logipar.evaluation.overlay.lettering import Font, enlarged, font, shortened
 
 Point = tuple[float, float]
 Box = tuple[float, float, float, float]  # left, top, right, bottom
@@ -77,3 +77,22 @@ class Layer:
         x, y = centre
         radius = max(0, diameter * self._unit - 1) / 2
         self._draw.ellipse((x - radius, y - radius, x + radius, y + radius), fill=ink)
+
+
+class Pen:
+    """All lengths are in pixels of the finished picture."""
+
+    def __init__(self, size: tuple[int, int], ground: Colour) -> None:
+        self._image = Image.new("RGB", (size[0] * OVERSAMPLING, size[1] * OVERSAMPLING), ground)
+        self._draw = ImageDraw.Draw(self._image)
+
+    def text(self, place: Point, words: str, ink: Colour, face: Font, anchor: str = "la") -> None:
+        """`anchor` is Pillow's name for the point of the words that goes at `place`."""
+        x, y = place
+        self._draw.text((x * OVERSAMPLING, y * OVERSAMPLING), words, ink, enlarged(face, OVERSAMPLING), anchor)
+
+    def plate(self, box: Box, colour: Colour, radius: float = 0) -> None:
+        self._draw.rounded_rectangle([side * OVERSAMPLING for side in box], radius * OVERSAMPLING, colour)
+
+    def finished(self) -> Image.Image:
+        return self._image.reduce(OVERSAMPLING)

@@ -6,8 +6,8 @@ import numpy as np
 from PIL import Image
 
 from logipar.evaluation.overlay import colours
+from logipar.evaluation.overlay.layer import Pen
 from logipar.evaluation.overlay.lettering import font, shortened, wrapped
-from logipar.evaluation.overlay.pen import Pen
 from logipar.evaluation.status import Reason, Status
 from logipar.ruleset import Literal, RuleSet, State
 from logipar.ruleset.parts import TRUE_ABOVE

@@ -10,7 +10,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from logipar.data.tables.moments import Moments
 from logipar.evaluation import titles
 from logipar.evaluation.labelled_moments import LabelledMoments
-from logipar.evaluation.leakage import sentences
+from logipar.evaluation.leakage import findings
 from logipar.evaluation.measures import FIRING_STRENGTH, coverage
 from logipar.evaluation.report import plots
 from logipar.evaluation.report.errors import worst_errors
@@ -125,10 +125,10 @@ def _leakage(scorecard: Scorecard) -> dict[str, Any] | None:
     if leakage is None:
         return None
     return {
-        "header": sentences.HEADER,
-        "rows": sentences.rows(leakage),
-        "leaks": sentences.widest_leaks(scorecard.rules, leakage, leakage.facts),
-        "notes": sentences.notes(leakage),
+        "header": findings.HEADER,
+        "rows": findings.rows(leakage),
+        "leaks": findings.widest_leaks(scorecard.rules, leakage, leakage.facts),
+        "notes": findings.notes(leakage),
     }
 
 

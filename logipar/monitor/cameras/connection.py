@@ -10,11 +10,9 @@ from typing import Any
 
 from logipar.data.video.containers import open_container
 from logipar.monitor.cameras import faults
-from logipar.monitor.cameras.budget import Budget
 from logipar.monitor.cameras.certificates import TlsCheck
-from logipar.monitor.cameras.decoder import MOST_PIXELS, Decoder
+from logipar.monitor.cameras.decoder import MOST_PIXELS, Budget, Decoder
 from logipar.monitor.cameras.faults import CameraError, Fault
-from logipar.monitor.cameras.lag import Lag
 
 SILENT_SECONDS = 2.5  # a camera that sends no frame for this long counts as dead
 _OPEN_TIMEOUT_SECONDS = 10.0
@@ -186,3 +184,20 @@ def _silence_ffmpeg() -> None:
     logger = logging.getLogger("libav")
     logger.handlers = [logging.NullHandler()]
     logger.propagate = False
+
+
+class Lag:
+    """How far the frames have fallen behind, if the camera's clock is right. A jump of that clock is no lag."""
+
+    def __init__(self) -> None:
+        self._seconds = 0.0
+        self._last_arrival = 0.0
+        self._last_timestamp: float | None = None
+
+    def step(self, arrival: float, timestamp: float | None) -> float:
+        if timestamp is not None and self._last_timestamp is not None and timestamp > self._last_timestamp:
+            added = (arrival - self._last_arrival) - (timestamp - self._last_timestamp)
+            self._seconds = max(0.0, self._seconds + added)
+        self._last_arrival = arrival
+        self._last_timestamp = timestamp
+        return self._seconds

@@ -1,12 +1,49 @@
-"""Decoding a live stream's packets, as far as they are of use and the camera's budget allows."""
+"""Decoding a live stream's packets within a budget of processor time, so that a flood cannot starve other cameras."""
 
 import math
+import threading
+import time
 from typing import Any
 
-from logipar.monitor.cameras.budget import Budget
+CORE_SHARE = 0.5
+_MOST_SAVED_SECONDS = 0.5  # for a key frame, or the burst after a stall
+_RESUME_SECONDS = 0.1  # enough for the few frames that a decoder holds back
+_MOST_OWED_SECONDS = 0.5
 
 MOST_PIXELS = 4096 * 3072
 _LEAST_GAP_SECONDS = 0.06  # between the decoded frames of a stream such as MJPEG, in which each stands alone
+
+
+class Budget:
+    """A token bucket of CPU seconds. It outlasts a connection, and two connections may share it."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._balance = _MOST_SAVED_SECONDS
+        self._updated = time.monotonic()
+
+    def spend(self, cpu_seconds: float) -> None:
+        with self._lock:
+            now = time.monotonic()
+            earned = CORE_SHARE * (now - self._updated)
+            self._balance = min(self._balance + earned - cpu_seconds, _MOST_SAVED_SECONDS)
+            self._updated = now
+
+    @property
+    def is_spent(self) -> bool:
+        return self._balance < 0
+
+    @property
+    def has_recovered(self) -> bool:
+        return self._balance > _RESUME_SECONDS
+
+    @property
+    def is_overdrawn(self) -> bool:
+        return self._balance < -_MOST_OWED_SECONDS
+
+    @property
+    def seconds_until_repaid(self) -> float:
+        return max(0.0, -self._balance) / CORE_SHARE
 
 
 class Decoder:

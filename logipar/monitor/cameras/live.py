@@ -8,9 +8,9 @@ from typing import Any
 
 from logipar.data.video.conversion import LazyConverter
 from logipar.data.video.sampling import FrameBuffer, TimedFrame
-from logipar.monitor.cameras.budget import Budget
 from logipar.monitor.cameras.camera import Shot
 from logipar.monitor.cameras.connection import SILENT_SECONDS, Connection, Input
+from logipar.monitor.cameras.decoder import Budget
 from logipar.monitor.cameras.faults import SILENT, Fault
 
 _CLOSE_TIMEOUT_SECONDS = SILENT_SECONDS + 1  # long enough for a blocked read to time out

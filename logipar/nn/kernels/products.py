@@ -11,7 +11,7 @@ score[row, state] = sum over rules of weight[rule, state] * product over slots o
 import triton
 import triton.language as tl
 
-from logipar.nn.kernels.pieces import add_product, load_pieces, split, transposed
+from logipar.nn.kernels.operands import add_product, load_pieces, split, transposed
 
 
 @triton.jit

@@ -40,7 +40,7 @@ def load(settings: Mapping[str, Any], context: LoadContext) -> "LearnedSource":
     path = own_file(context.folder, WEIGHTS_FILE)
 
     def read_network() -> "Perception":
-        from logipar.perception.learned.weights import load_network
+        from logipar.perception.learned.network import load_network
 
         height, width = stored.size
         return load_network(path, stored.facts, stored.backbone, (height, width), context.device)
@@ -75,7 +75,7 @@ class LearnedSource:
 
     @cached_property
     def _folded_network(self) -> "Perception":
-        from logipar.perception.learned.inference import fold_batch_norms
+        from logipar.perception.learned.network import fold_batch_norms
 
         return fold_batch_norms(self.network)
 
@@ -83,7 +83,7 @@ class LearnedSource:
         return _LearnedReader(self._folded_network, self.calibration)
 
     def saliency(self, frame: Frame, fact: str) -> np.ndarray:
-        from logipar.perception.learned.saliency import occlusion_saliency
+        from logipar.perception.learned.network import occlusion_saliency
 
         return occlusion_saliency(self.network, frame.resized(self.size), self.facts.index(fact))
 
@@ -91,7 +91,7 @@ class LearnedSource:
         return self._settings.stored()
 
     def save(self, folder: Path) -> None:
-        from logipar.perception.learned.weights import save_network
+        from logipar.perception.learned.network import save_network
 
         save_network(self.network, folder / WEIGHTS_FILE)
 
@@ -106,7 +106,7 @@ class _LearnedReader:
         self._calibration = calibration
 
     def read(self, moments: Sequence[Frames]) -> Readings:
-        from logipar.perception.learned.inference import run_network
+        from logipar.perception.learned.network import run_network
 
         places = places_by_frame([frames.views for frames in moments])
         pictures = ahead(lambda frame: frame.resized(self._network.size), places)

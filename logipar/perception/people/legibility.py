@@ -4,7 +4,7 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from logipar.data.video.thumbnails import grey_thumbnail
+from logipar.data.video.frame import grey_thumbnail
 
 _BLUR_PIXELS = 2.5  # of the thumbnail
 _LEAST_DETAIL = 0.9  # grey levels. A covered lens gives a smooth glow, and a dark room little more than noise

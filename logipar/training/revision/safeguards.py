@@ -11,8 +11,7 @@ from logipar.ruleset import RuleSet
 from logipar.symbolic.queries.properties import Property
 from logipar.training.revision import rehearsal
 from logipar.training.revision.mistakes import labelled_events
-from logipar.training.rules.cutting_planes import MARGIN
-from logipar.training.rules.required_states import RequiredStates
+from logipar.training.rules.cutting_planes import MARGIN, RequiredStates
 
 # Where the old rules led by less than this in an event, they doubted, and a correction may decide otherwise.
 _CLEAR_MARGIN = 2.0

@@ -11,10 +11,15 @@ from logipar.ruleset import Rule, RuleSet
 from logipar.symbolic.queries.properties import Property
 from logipar.symbolic.solver.satisfy import satisfying_scene
 from logipar.text import identifier
-from logipar.training.rules.cutting_planes import CuttingPlanes, allowed_states, conflict_error, counterexamples
+from logipar.training.rules.cutting_planes import (
+    CuttingPlanes,
+    RequiredStates,
+    allowed_states,
+    conflict_error,
+    counterexamples,
+)
 from logipar.training.rules.logistic import Fit
 from logipar.training.rules.problem import Examples, Problem
-from logipar.training.rules.required_states import RequiredStates
 from logipar.training.settings import RuleSettings
 
 _PENALTY_PER_LITERAL = 2.0

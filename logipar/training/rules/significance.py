@@ -7,9 +7,8 @@ from threadpoolctl import threadpool_limits
 
 from logipar.model.significance import Significance
 from logipar.ruleset import RuleSet
-from logipar.training.rules.chance import shuffle_p_value, sure_rules
+from logipar.training.rules.chance import observations, shuffle_p_value, sure_rules
 from logipar.training.rules.logistic import Fit
-from logipar.training.rules.observations import observations
 from logipar.training.rules.problem import Examples, Problem
 from logipar.training.settings import RuleSettings
 

@@ -13,7 +13,6 @@ from logipar.ruleset import Fact, RuleSet
 from logipar.ruleset.posterior import scores
 from logipar.text import identifier, number_text
 from logipar.training.rules.declarations import with_supplied_facts
-from logipar.training.rules.folds import contiguous_folds, group_folds
 from logipar.training.rules.learner import learn_rules
 from logipar.training.rules.problem import Examples
 from logipar.training.settings import RuleSettings
@@ -105,3 +104,16 @@ def usual_step(time: np.ndarray, timelines: Sequence[np.ndarray]) -> float:
     steps = np.concatenate([np.diff(time[timeline]) for timeline in timelines], dtype=float)
     forward = steps[steps > 0]
     return float(np.median(forward)) if len(forward) else 0.0
+
+
+def group_folds(groups: np.ndarray | None, count: int) -> np.ndarray | None:
+    """A fold for each row, such that no group is split. The result is None unless there are several groups."""
+    if groups is None:
+        return None
+    names, group_index = np.unique(groups, return_inverse=True)
+    return group_index % count if len(names) > 1 else None
+
+
+def contiguous_folds(rows: int, count: int) -> np.ndarray:
+    """A fold for each row, such that neighbouring rows stay together."""
+    return np.arange(rows) * count // rows

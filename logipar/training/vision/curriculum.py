@@ -15,9 +15,9 @@ from logipar.training.rules.proposals import active_rules
 from logipar.training.settings import CameraSettings, ResolvedCameraSettings, RuleSettings
 from logipar.training.vision import schedule
 from logipar.training.vision.calibration import fit_calibration
+from logipar.training.vision.dataset import balanced_weights
 from logipar.training.vision.losses import PerViewFactLoss
 from logipar.training.vision.run import CameraResult, CameraRun
-from logipar.training.vision.sampling import balanced_weights
 from logipar.training.vision.swaps import SwapSampler
 from logipar.training.vision.trainer import LayerSchedule, Stage
 

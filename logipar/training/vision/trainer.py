@@ -15,7 +15,7 @@ from logipar.nn.gated_rule_layer import GatedRuleLayer
 from logipar.nn.loss import SPARSITY_WEIGHT
 from logipar.nn.perception import Percept
 from logipar.perception.learned.calibration import NetworkOutput
-from logipar.perception.learned.inference import as_images, run_network
+from logipar.perception.learned.network import as_images, run_network
 from logipar.progress import track
 from logipar.training.vision import schedule
 from logipar.training.vision.augmentation import Augmentation

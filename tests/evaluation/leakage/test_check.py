@@ -10,7 +10,7 @@ from scipy import stats
 
 from benchmarks.leakage import RULES, honest_study, leaks_in, with_leak
 from logipar import Model, RuleSet, perception
-from logipar.evaluation.leakage import check_leakage, gaps, sentences
+from logipar.evaluation.leakage import check_leakage, findings, gaps
 from logipar.model.manifest import Manifest
 from logipar.ruleset import Fact, Rule, State
 from tests.conftest import ROOT
@@ -54,7 +54,7 @@ def test_honest_facts_with_correlated_moments_seldom_get_a_warning(design):
 def test_a_leak_is_put_in_words_and_a_tiny_one_is_no_warning():
     table = crossed()
     found = leakage_of(table, hidden_by_caregiver(table, 0.31))
-    assert sentences.widest_leaks(RULES, found, found.facts) == [
+    assert findings.widest_leaks(RULES, found, found.facts) == [
         "When on_floor is truly so, it reads 0.31 with caregiver and 0.97 without."
     ]
     tiny = leakage_of(table, hidden_by_caregiver(table, 0.92)).facts["on_floor"]
@@ -74,7 +74,7 @@ def test_it_says_what_it_cannot_check():
     table = crossed()
     leaking = hidden_by_caregiver(table, 0.31)
     unlabelled = leakage_of(table.drop(columns="fact:on_floor"), leaking)
-    assert "Not checked for leakage, for lack of labels: on_floor." in sentences.notes(unlabelled)
+    assert "Not checked for leakage, for lack of labels: on_floor." in findings.notes(unlabelled)
     assert leakage_of(table.assign(subject=table.subject % 4), leaking).facts["on_floor"].not_checked == (
         "too few groups"
     )
@@ -83,9 +83,9 @@ def test_it_says_what_it_cannot_check():
 
     apart = table[(table["fact:on_floor"] & table["fact:caregiver"]) == 0]
     found = leakage_of(apart, apart["fact:on_floor"])
-    assert "No moment has on_floor with caregiver, so that is not checked." in sentences.never_together(found)
+    assert "No moment has on_floor with caregiver, so that is not checked." in findings.never_together(found)
     exclusive = replace(RULES, at_most_one=[["on_floor", "caregiver"]])
-    assert not sentences.never_together(leakage_of(apart, apart["fact:on_floor"], exclusive))
+    assert not findings.never_together(leakage_of(apart, apart["fact:on_floor"], exclusive))
 
 
 def test_a_value_that_follows_soft_labels_is_no_leak():

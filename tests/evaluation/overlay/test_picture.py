@@ -7,10 +7,9 @@ from PIL import Image
 from logipar import RuleSet
 from logipar.data.video.frame import Frame
 from logipar.evaluation.overlay import colours
-from logipar.evaluation.overlay.layout import arrange, extent
+from logipar.evaluation.overlay.layer import Pen
 from logipar.evaluation.overlay.panel import Panel
-from logipar.evaluation.overlay.pen import Pen
-from logipar.evaluation.overlay.picture import Overlay
+from logipar.evaluation.overlay.picture import Overlay, arrange, extent
 from logipar.evaluation.status import StatusTracker
 from logipar.perception.source import Mark, Room
 from logipar.ruleset import Fact, Rule, State

@@ -11,9 +11,9 @@ import av
 import pytest
 
 from logipar.data.video.conversion import LazyConverter
-from logipar.monitor.cameras import budget
+from logipar.monitor.cameras import decoder
 from logipar.monitor.cameras.certificates import TlsCheck
-from logipar.monitor.cameras.lag import Lag
+from logipar.monitor.cameras.connection import Lag
 from logipar.monitor.cameras.opening import check_camera, open_camera
 from tests.conftest import ROOT
 from tests.monitor.cameras import servers
@@ -253,9 +253,9 @@ def test_a_camera_whose_video_stops_while_other_packets_go_on_is_connected_again
 
 @pytest.mark.slow
 def test_a_camera_that_floods_is_held_to_its_budget(monkeypatch, caplog):
-    monkeypatch.setattr(budget, "CORE_SHARE", 0.02)
-    monkeypatch.setattr(budget, "_MOST_SAVED_SECONDS", 0.15)
-    monkeypatch.setattr(budget, "_MOST_OWED_SECONDS", 0.05)
+    monkeypatch.setattr(decoder, "CORE_SHARE", 0.02)
+    monkeypatch.setattr(decoder, "_MOST_SAVED_SECONDS", 0.15)
+    monkeypatch.setattr(decoder, "_MOST_OWED_SECONDS", 0.05)
     with (
         mjpeg_camera(servers.jpeg((1920, 1080)), rate=1000) as server,
         closing(open_camera("bed", f"http://127.0.0.1:{server.port}/video", [])) as camera,

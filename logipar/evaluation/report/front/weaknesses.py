@@ -8,7 +8,7 @@ import numpy as np
 from logipar.data.alarm_events import EventCounts
 from logipar.evaluation.event_measures import SECONDS_PER_HOUR
 from logipar.evaluation.independence import group_count
-from logipar.evaluation.leakage.sentences import widest_leaks
+from logipar.evaluation.leakage.findings import widest_leaks
 from logipar.evaluation.report.front.outcomes import Outcomes
 from logipar.evaluation.report.front.points import Point, listed, percent, quoted
 from logipar.evaluation.scorecard import Scorecard

@@ -8,9 +8,8 @@ import numpy as np
 
 from logipar.training.rules.literals import Body, Term
 from logipar.training.rules.logistic import Fit
-from logipar.training.rules.moves.candidates import candidate_terms
+from logipar.training.rules.moves.candidates import ScoreTest, candidate_terms
 from logipar.training.rules.moves.move import Move
-from logipar.training.rules.moves.score_test import ScoreTest
 from logipar.training.rules.penalties import Penalties
 
 _MOVES_OF_EACH_KIND = 8

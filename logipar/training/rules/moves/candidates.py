@@ -1,13 +1,27 @@
-"""A shortlist of terms to add, found by rough score tests that hold the other weights fixed."""
+"""Score tests, which estimate what a new term would gain from derivatives at the present fit.
+
+A term with gradient g and curvature h would get the weight g / h, and lower the loss by g**2 / h / 2. Here the
+gradient is that of the log-likelihood, so it has the sign of the weight.
+
+Rough tests hold the other weights fixed, and give a shortlist of terms to add. A stem is a body still being built.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from logipar.training.rules.literals import BIAS, Body, Term, opposite_body, shortened
-from logipar.training.rules.moves.extensions import best_extensions
-from logipar.training.rules.moves.score_test import ScoreTest
+from logipar.training.rules.logistic import Fit
 from logipar.training.rules.penalties import Penalties
+
+# A score test overrates rows that are confidently wrong. This much of the gradient, added to the
+# curvature, caps the estimated weight near 1 / _DAMPING.
+_DAMPING = 0.12
+
+# Some literals contradict the stem or follow from it, so more are examined than are wanted.
+_EXAMINED_PER_WANTED = 4
+_EXAMINED_EXTRA = 8
 
 _BEAM_WIDTH = 5
 _BEAM_WIDTH_PER_STATE = 2  # with more than two states, when each has a beam of its own
@@ -16,6 +30,62 @@ _SHORTLISTED_PER_WIDTH = 2  # each level also shortlists the bodies that just mi
 _ALWAYS_GROWN_TO = 3  # literals; from there on, a beam ends once a further literal does not raise its best gain
 _NEIGHBOURS_PER_STEM = 2
 _TINY = 1e-6  # keeps a divisor above zero
+
+
+class StemDerivatives(NamedTuple):
+    """The derivatives for some stems with each further literal, and for the stems alone."""
+
+    gradient: np.ndarray  # (stem, literal)
+    curvature: np.ndarray  # (stem, literal)
+    gradient_alone: np.ndarray  # (stem,)
+    curvature_alone: np.ndarray  # (stem,)
+
+
+class ScoreTest:
+    """Each row's share of the gradient and of the curvature, in float32 for the large matrix products."""
+
+    def __init__(self, fit: Fit) -> None:
+        self.fit = fit
+        variance = fit.dataset.row_weights * fit.probability * (1 - fit.probability)
+        self.row_gradient = fit.residual.astype(np.float32)  # (state, row)
+        self.row_curvature = variance.astype(np.float32)  # (state, row)
+
+    def derivatives(self, stems: Sequence[Term]) -> StemDerivatives:
+        dataset = self.fit.dataset
+        strength = dataset.strengths([body for body, _ in stems])
+        states = [state for _, state in stems]
+        # Both derivatives go through one matrix product.
+        stacked = np.concatenate([strength * self.row_gradient[states], strength * self.row_curvature[states]])
+        with_literal, alone = dataset.sums_by_literal(stacked)
+        count = len(stems)
+        return StemDerivatives(with_literal[:count], with_literal[count:], alone[:count], alone[count:])
+
+    def damped(self, curvature: np.ndarray, gradient: np.ndarray) -> np.ndarray:
+        """The curvature with the ridge and the damping added."""
+        return curvature + self.fit.ridge + _DAMPING * np.abs(gradient)
+
+
+def best_extensions(
+    stems: Sequence[Body], gains: np.ndarray, count: int, penalties: Penalties
+) -> list[list[tuple[Body, float]]]:
+    """For each stem, up to `count` allowed bodies that add a literal to it, with their (stem, literal) `gains`."""
+    examined = np.argsort(-gains)[:, : _EXAMINED_PER_WANTED * count + _EXAMINED_EXTRA].tolist()
+    return [_first_allowed(stem, examined[index], gains[index], count, penalties) for index, stem in enumerate(stems)]
+
+
+def _first_allowed(
+    stem: Body, literals: Sequence[int], gains: np.ndarray, count: int, penalties: Penalties
+) -> list[tuple[Body, float]]:
+    if len(stem) >= penalties.max_literals:
+        return []
+    best = []
+    for literal in literals:
+        body = penalties.extended(stem, literal)
+        if body is not None:
+            best.append((body, gains.item(literal)))
+            if len(best) == count:
+                break
+    return best
 
 
 def candidate_terms(test: ScoreTest, penalties: Penalties, pool: Iterable[Body]) -> list[Term]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from logipar.training.rules.literals import Body, shortened
 from logipar.training.rules.logistic import Fit
-from logipar.training.rules.moves.extensions import best_extensions
+from logipar.training.rules.moves.candidates import best_extensions
 from logipar.training.rules.moves.move import Move
 from logipar.training.rules.penalties import Penalties
 

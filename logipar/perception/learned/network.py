@@ -1,21 +1,45 @@
-"""Running the perception network over many pictures."""
+"""The trained network in use: its weights file, running it over many pictures, and where it finds a fact."""
 
 from collections.abc import Iterable, Sequence
 from copy import deepcopy
 from itertools import islice, pairwise
+from pathlib import Path
 
 import numpy as np
 import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_model, save
 from torch import Tensor, nn
+from torch.nn import functional
 
-from logipar.data.video.frame import Places
+from logipar.data.video.frame import Places, Size
 from logipar.errors import InputError
 from logipar.nn import Perception, ViewFusion
-from logipar.nn.device import memory_advice
+from logipar.nn.device import choose_device, memory_advice, seeded
 from logipar.perception.batching import run_batched
 from logipar.perception.learned.calibration import NetworkOutput
 
 _PICTURES_AT_ONCE = {"cpu": 8, "cuda": 128}
+
+_CELL_ROWS = 5
+_CELL_COLUMNS = 7
+_BLURRED_SIZE = (3, 4)
+
+
+def save_network(network: Perception, path: Path) -> None:
+    tensors = {name: tensor.cpu().clone().contiguous() for name, tensor in network.state_dict().items()}
+    path.write_bytes(save(tensors))
+
+
+def load_network(path: Path, facts: Sequence[str], backbone: str, size: Size, device: str) -> Perception:
+    with seeded(0, choose_device("cpu")):  # building it draws random numbers, which must not be the caller's
+        network = Perception(facts, backbone=backbone, pretrained=False, size=size)
+    try:
+        load_model(network, path)
+    except (OSError, SafetensorError, RuntimeError) as error:
+        reason = str(error).partition("\n")[0]
+        raise InputError(f"{path} is missing, damaged or another model's ({reason}). Restore it.") from None
+    return network.to(choose_device(device))
 
 
 def as_images(pictures: np.ndarray | Tensor, device: torch.device) -> Tensor:
@@ -66,3 +90,20 @@ def _forward(network: Perception, stacks: Sequence[np.ndarray]) -> Sequence[Tens
     with memory_advice("Free some, or use --device cpu."):
         outputs = torch.stack(network(images[:, None]))[:, :, 0].cpu()
     return outputs.split([len(stack) for stack in stacks], dim=1)
+
+
+@torch.no_grad()
+def occlusion_saliency(network: Perception, picture: np.ndarray, fact: int) -> np.ndarray:
+    """(row, column): how far blurring each part of a (height, width, 3) picture moves the fact's logit.
+
+    The fact's own attention map would mislead: each place in a deep backbone's last layer sees the whole picture.
+    """
+    device = next(network.eval().parameters()).device
+    image = as_images(picture[None].copy(), device)
+    size = image.shape[-2:]
+    blurred = functional.interpolate(functional.adaptive_avg_pool2d(image, _BLURRED_SIZE), size, mode="bilinear")
+    cells = torch.eye(_CELL_ROWS * _CELL_COLUMNS, device=device).view(-1, 1, _CELL_ROWS, _CELL_COLUMNS)
+    masks = (2 * functional.interpolate(cells, size, mode="bilinear")).clamp_max(1)
+    images = torch.cat([image, torch.lerp(image, blurred, masks)])
+    logit = network(images[:, None]).logit[:, 0, fact]
+    return (logit[1:] - logit[0]).square().view(_CELL_ROWS, _CELL_COLUMNS).cpu().numpy()

@@ -1,5 +1,9 @@
-"""What a round takes over from the one before: its labelled rows, and their files. The earlier folder is only read."""
+"""A round's folder: its table, where each picture came from, and what it takes over from the round before.
 
+The earlier folder is only read. The origins are kept beside the table, where no spreadsheet can alter them.
+"""
+
+import json
 import os
 import shutil
 from collections.abc import Sequence
@@ -8,18 +12,60 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
+from pydantic import ConfigDict, NonNegativeFloat, PositiveInt
 
 from logipar.data.tables.moments import Moments, read_moments
-from logipar.data.tables.roles import columns_with_role
+from logipar.data.tables.roles import columns_with_role, name_in_rules, without_prefix
 from logipar.errors import InputError, at
-from logipar.files import protect
+from logipar.files import protect, read_text
 from logipar.ruleset.columns import read_cell
-from logipar.suggestion.origins import ORIGINS_FILE, Origin, read_origins
+from logipar.schema import Schema, damaged
+
+ORIGINS_FILE = "origins.json"
+_ORIGINS_FORMAT = 1
 
 PICTURE = "picture"
 TABLE_FILE = "moments.csv"
 
 Row = dict[str, str]  # cells by column
+
+
+class Origin(Schema):
+    picture: str  # as the table's column has it
+    video: str
+    digest: str
+    seconds: NonNegativeFloat
+
+
+class _Versioned(Schema):
+    model_config = ConfigDict(extra="ignore")
+
+    format: PositiveInt
+
+
+class _OriginsFile(Schema):
+    format: PositiveInt
+    origins: list[Origin]  # of every round so far, labelled or not
+
+
+def write_origins(folder: Path, origins: list[Origin]) -> None:
+    text = json.dumps(_OriginsFile(format=_ORIGINS_FORMAT, origins=origins).stored(), indent=2)
+    (folder / ORIGINS_FILE).write_text(f"{text}\n", encoding="utf-8")
+
+
+def read_origins(folder: Path) -> list[Origin]:
+    path = folder / ORIGINS_FILE
+    text = read_text(path)
+    with at(path):
+        try:
+            stored = json.loads(text)
+        except (ValueError, RecursionError) as error:
+            raise damaged(str(error)) from None
+        version = _Versioned.checked(stored).format
+        if version > _ORIGINS_FORMAT:
+            raise InputError(f"it has format {version}, and this release reads {_ORIGINS_FORMAT}. Upgrade Logi-PAR.")
+        return _OriginsFile.checked(stored).origins
 
 
 @dataclass(frozen=True)
@@ -101,3 +147,24 @@ def _carried_path(cell: str, folder: Path, files: dict[str, Path]) -> str:
     name = path.relative_to(folder).as_posix()
     files[name] = path
     return name
+
+
+def joined_table(rows: Sequence[Row], earlier: EarlierRound) -> pd.DataFrame:
+    """The earlier table's columns keep their order and spelling. A new fact's goes after the label."""
+    spellings = {_key(column): column for column in earlier.columns}
+    new_rows = [{spellings.get(_key(column), column): cell for column, cell in row.items()} for row in rows]
+    columns = list(earlier.columns)
+    place = 0
+    for column in new_rows[0]:
+        if column not in columns:
+            columns.insert(place, column)
+        place = columns.index(column) + 1
+    return pd.DataFrame([*new_rows, *earlier.rows], columns=columns).fillna("")
+
+
+def _key(column: str) -> str:
+    """The same for two spellings of one column."""
+    role = column.partition(":")[0].strip().casefold()
+    if role in ("fact", "view"):
+        return f"{role}:{name_in_rules(without_prefix(column), role)}"
+    return column.casefold()
