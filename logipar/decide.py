@@ -157,23 +157,25 @@ class Decider:
         return [person for person in scene.people if person.id not in forgotten]
 
     def _admit(self, time: float, present: Mapping[int | None, Person | None]) -> None:
-        """A newcomer takes over the windows that are about the room. If all others have gone, they take them all.
+        """Whoever was not there a moment ago takes over the windows that are about the room.
 
-        So a room with one person at a time has one unbroken timeline, whatever their ids.
+        If all others have gone, the first newcomer takes them all, so a change of id breaks no window.
         """
         last_present = [key for key, followed in self._followed.items() if followed.last_present == self.time]
         has_succession = present.keys().isdisjoint(last_present)
         for key, person in present.items():
-            if key in self._followed:
+            if key in last_present:
                 continue
-            newcomer = self._new_followed(time)
+            takes_all = False
+            if key not in self._followed:
+                self._followed[key] = self._new_followed(time)
+                takes_all = has_succession
+                has_succession = False
             if last_present:
+                own_facts = person.facts.keys() - self._inputs.keys() if person else set()
                 for name, window in self._followed[last_present[0]].windows.items():
-                    is_of_room = person is None or self._inputs[name].isdisjoint(person.facts)
-                    if has_succession or is_of_room:
-                        newcomer.windows[name].restore(window.memory())
-            has_succession = False
-            self._followed[key] = newcomer
+                    if takes_all or self._inputs[name].isdisjoint(own_facts):
+                        self._followed[key].windows[name].restore(window.memory())
 
     def _new_followed(self, time: float) -> _Followed:
         old_meaning = self._old_meaning

@@ -1,15 +1,21 @@
 """Everything that `verify` checks, as one result."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from logipar import symbolic
+from logipar.decide import Decision, decide_all
 from logipar.errors import UndecidedError, at
 from logipar.ruleset import RuleSet
-from logipar.symbolic.engines.agreement import Agreement
+from logipar.ruleset.policy import enabling, with_policy
+from logipar.symbolic.engines.agreement import Agreement, run_stage
+from logipar.symbolic.engines.comparison import EngineResult
+from logipar.symbolic.engines.prolog_engine import Derived, PrologTimeline
+from logipar.symbolic.engines.sampled_timeline import sample_timeline
 from logipar.symbolic.queries.proofs import DEFAULT_GAP, Proof, check_gap, prove_property
 from logipar.symbolic.queries.properties import Property
 from logipar.symbolic.solver.deadline import TIME_LIMIT, Deadline
@@ -17,6 +23,7 @@ from logipar.symbolic.solver.deadline import TIME_LIMIT, Deadline
 _PASSED = 0
 _FAILED = 1
 _UNDECIDED = 3
+_TIMELINE_MOMENTS = 500
 
 
 @dataclass(kw_only=True)
@@ -79,6 +86,9 @@ def verify(
     deployed = [symbolic.check_knowledge_base(rules, path, time_limit=budget.seconds()) for path in knowledge_bases]
     engines = {"torch": lambda rows: _torch_posterior(rules, rows)}
     agreement = symbolic.check_agreement(rules, values, engines=engines, time_limit=budget.seconds())
+    alarms = run_stage("SWI-Prolog's alarms", partial(_check_alarms, rules), budget.deadline())
+    if not alarms.ok and agreement.engines["prolog"].ok:
+        agreement = replace(agreement, engines=agreement.engines | {"prolog": alarms})
     result.agreements = [agreement, *deployed]
     # Last, because these are only notes, and must not use up the time of a check that can fail.
     try:
@@ -86,6 +96,28 @@ def verify(
     except UndecidedError as error:
         result.undecided["idle rules"] = str(error)
     return result
+
+
+def derived_of(decision: Decision) -> Derived:
+    """The part of a decision that Prolog derives too."""
+    subjects = {subject.id: (subject.state, subject.tracked_state) for subject in decision.subjects}
+    return Derived(subjects, set(decision.conditions))
+
+
+def _check_alarms(rules: RuleSet) -> EngineResult:
+    """Compare Prolog with the reference on a timeline with people. A room may enable any alarm, so all are enabled."""
+    rules = with_policy(rules, enabling(alarm.name for alarm in rules.alarms))
+    times, scenes = sample_timeline(rules, _TIMELINE_MOMENTS, seed=0)
+    derived = PrologTimeline(rules).follow(times, scenes)
+    expected = map(derived_of, decide_all(rules, times, scenes))
+    for time, found, wanted in zip(times, derived, expected, strict=True):
+        place = f"at {time:g} s of a generated timeline"
+        if found.subjects != wanted.subjects:
+            return EngineResult(problem=f"{place}, it gives the states {found.subjects}, not {wanted.subjects}")
+        if found.conditions != wanted.conditions:
+            names = sorted({condition.name for condition in found.conditions ^ wanted.conditions})
+            return EngineResult(problem=f"{place}, it differs in the alarms {', '.join(names)}")
+    return EngineResult()
 
 
 def _torch_posterior(rules: RuleSet, rows: np.ndarray) -> np.ndarray:

@@ -82,8 +82,8 @@ def check_agreement(
     rows[:, [rules.fact_index[fact.name] for fact in rules.combined_facts]] = np.nan
 
     results = {
-        "prolog": _run_stage("SWI-Prolog", partial(_check_prolog, rules, rows), deadline),
-        "sympy": _run_stage("SymPy", partial(_check_sympy, rules, rows), deadline),
+        "prolog": run_stage("SWI-Prolog", partial(_check_prolog, rules, rows), deadline),
+        "sympy": run_stage("SymPy", partial(_check_sympy, rules, rows), deadline),
     }
     for name, engine in further_engines.items():
         results[name] = run_check(partial(_check_further_engine, rules, rows, engine, deadline))
@@ -92,7 +92,8 @@ def check_agreement(
     return Agreement({name: results[name] for name in [*_BUILT_IN_ENGINES, *further_engines]}, len(rows))
 
 
-def _run_stage(stage: str, check: Callable[[], EngineResult], deadline: Deadline | None) -> EngineResult:
+def run_stage(stage: str, check: Callable[[], EngineResult], deadline: Deadline | None) -> EngineResult:
+    """Run a check that can be pickled, and stop it at the deadline."""
     if deadline is None:
         return run_check(check)
     try:
@@ -112,11 +113,11 @@ def _check_sympy(rules: RuleSet, rows: np.ndarray) -> EngineResult:
 
 def _check_problog(rules: RuleSet, rows: np.ndarray, deadline: Deadline | None) -> EngineResult:
     """The worse of two results: the compiled circuit on every row, and the exported program on a few."""
-    circuit = _run_stage("ProbLog's circuit", partial(_check_circuit, rules, rows), deadline)
+    circuit = run_stage("ProbLog's circuit", partial(_check_circuit, rules, rows), deadline)
     if not circuit.ok:
         return circuit
     evenly_spaced = np.unique(np.linspace(0, len(rows) - 1, _WHOLE_PROGRAM_RUNS).astype(int))
-    program = _run_stage("ProbLog's whole program", partial(_check_program, rules, rows[evenly_spaced]), deadline)
+    program = run_stage("ProbLog's whole program", partial(_check_program, rules, rows[evenly_spaced]), deadline)
     return max(circuit, program, key=lambda result: (not result.ok, result.worst))
 
 

@@ -23,7 +23,7 @@ from logipar.symbolic.engines.comparison import (
     run_check,
 )
 from logipar.symbolic.engines.problog_worlds import is_worlds_program
-from logipar.symbolic.engines.prolog_compiler import RUNTIME_HEADING, compile_prolog
+from logipar.symbolic.engines.prolog_compiler import compile_prolog
 from logipar.symbolic.engines.prolog_engine import rows_as_arguments
 from logipar.symbolic.engines.prolog_tables import TABLE_PREDICATES, worded_paragraphs
 from logipar.symbolic.engines.sampling import sample_scenes
@@ -34,6 +34,9 @@ _PROLOG_SAMPLES = 500
 _PROBLOG_SAMPLES = 30  # ProbLog grounds and compiles the whole program for each scene
 _FINGERPRINT_DIGITS_SHOWN = 12
 _CLAUSES_SHOWN = 4
+_FORMAT_1_HEADER = "% Logi-PAR knowledge base, format 1"
+# Format 1 follows no people, and it words a negation otherwise.
+_NOT_COMPARED_IN_FORMAT_1 = ("remembering(", "literal_words(")
 
 
 class _Examined(NamedTuple):
@@ -91,8 +94,16 @@ def _check_prolog_file(rules: RuleSet, file: Path, rows: np.ndarray, deadline: D
     result = compare_answers(rules, rows, found.probability, states=found.states)
     if not result.ok:
         return result
-    problem = _table_problem(rules, found, expected) or _wording_problem(rules, read_text(file))
+    text = read_text(file)
+    if text.startswith(_FORMAT_1_HEADER):
+        problem = _table_problem(rules, _as_in_format_1(found), _as_in_format_1(expected))
+    else:
+        problem = _table_problem(rules, found, expected) or _wording_problem(rules, text)
     return replace(result, facts=None, problem=problem) if problem else result
+
+
+def _as_in_format_1(examined: _Examined) -> _Examined:
+    return examined._replace(order=[text for text in examined.order if not text.startswith(_NOT_COMPARED_IN_FORMAT_1)])
 
 
 def _table_problem(rules: RuleSet, found: _Examined, expected: _Examined) -> str | None:
@@ -118,9 +129,7 @@ def _ordered_part(clauses: list[str]) -> list[str]:
 
 
 def _wording_problem(rules: RuleSet, text: str) -> str | None:
-    """People read the comments above the rules, so those must be true. Files from earlier releases have none."""
-    if RUNTIME_HEADING not in text:
-        return None
+    """People read the comments above the rules, so those must be true."""
     for paragraph in worded_paragraphs(rules):
         if f"\n\n{paragraph}" not in text:
             clause = next(line for line in paragraph.splitlines() if not line.startswith("%"))

@@ -18,7 +18,7 @@ from logipar.text import IDENTIFIER
 
 PROLOG_FOLDER = Path(__file__).with_name("prolog")
 
-RUNTIME_HEADING = heading("THE SHARED RUNTIME")
+_RUNTIME_HEADING = heading("THE SHARED RUNTIME")
 
 _RUNTIME_FILES = (
     "runtime.pl",
@@ -32,6 +32,11 @@ _RUNTIME_FILES = (
     "records.pl",
     "remarks.pl",
     "time.pl",
+    "people.pl",
+    "doubt.pl",
+    "windows.pl",
+    "tracker.pl",
+    "alarms.pl",
     "unfolding.pl",
 )
 _RESERVED_MODULES = re.compile("user|system|prolog|aggregate|apply|assoc|error|lists|pairs|prolog_code|dcg_basics")
@@ -57,7 +62,7 @@ def compile_prolog(rules: RuleSet, module: str = "logipar_kb", categories: Categ
     )
     runtime = [read_source(name) for name in _RUNTIME_FILES]
     tables = compile_tables(rules, categories or {})
-    return "\n".join([header, *tables, _example_clause(rules, example), RUNTIME_HEADING, *runtime])
+    return "\n".join([header, *tables, _example_clause(rules, example), _RUNTIME_HEADING, *runtime])
 
 
 def read_source(name: str) -> str:

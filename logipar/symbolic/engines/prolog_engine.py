@@ -4,16 +4,19 @@ import itertools
 import os
 import weakref
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from logipar.ruleset import RuleSet
+from logipar.ruleset.alarms import Condition, Memory
 from logipar.ruleset.combined import with_combined
 from logipar.ruleset.inputs import as_rows, shaped_like
+from logipar.scene import Scene
 from logipar.symbolic.engines import swipl
 from logipar.symbolic.engines.prolog_compiler import compile_prolog
-from logipar.symbolic.engines.terms import confidence, listed, number, string
+from logipar.symbolic.engines.terms import confidence, listed, string
+from logipar.symbolic.engines.timeline_terms import memory_term, moment_term, person_of
 
 _ROWS_PER_REQUEST = 2000
 
@@ -72,18 +75,35 @@ class PrologEngine:
         return answers
 
 
+class Derived(NamedTuple):
+    """What Prolog decides of one moment."""
+
+    subjects: dict[int | None, tuple[str, str]]  # the state and the tracked state, by person
+    conditions: set[Condition]
+
+
 class PrologTimeline(PrologEngine):
-    """Runs track/2 on a timeline that comes in pieces."""
+    """Runs the clauses of alarms/2 on a timeline that comes in pieces."""
 
-    def restart(self) -> None:
-        """Forget the moments so far."""
-        self._ask(f"restart({self._module})")
+    def __init__(self, rules: RuleSet) -> None:
+        super().__init__(rules)
+        self.restart()
 
-    def follow(self, times: Iterable[float], rows: np.ndarray) -> list[tuple[str, str, bool]]:
-        """Return the state, the tracked state and the alarm at each of the timeline's next moments."""
-        time_list = listed(map(number, times))
-        answers = self._ask(f"follow({self._module}, {time_list}, {rows_as_arguments(self.rules, rows)})")
-        return [(state, tracked, alarm == "true") for state, tracked, alarm in answers]
+    def restart(self, memory: Memory | None = None, *, old_meaning: bool = False) -> None:
+        """Forget the moments so far, and go on from a `Decider`'s memory, which may be of other rules."""
+        meaning = "old" if old_meaning else "current"
+        self._ask(f"restart({self._module}, {meaning}, {memory_term(memory)})")
+
+    def follow(self, times: Iterable[float], scenes: Iterable[Scene]) -> list[Derived]:
+        """Decide the timeline's next moments."""
+        moments = (moment_term(self.rules, time, scene) for time, scene in zip(times, scenes, strict=True))
+        derived = []
+        while batch := list(itertools.islice(moments, _ROWS_PER_REQUEST)):
+            for _, (states, alarms), count in self._ask(f"follow({self._module}, {listed(batch)})"):
+                subjects = {person_of(who): (state, tracked) for who, state, tracked in states}
+                conditions = {Condition(name, person_of(who), since) for _, name, who, since in alarms}
+                derived += [Derived(dict(subjects), set(conditions)) for _ in range(count)]
+        return derived
 
 
 def rows_as_arguments(rules: RuleSet, rows: np.ndarray) -> str:

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from logipar.ruleset import Fact, Rule, RuleSet
 from logipar.ruleset.columns import Cell, distinct_values, read_cell, threshold_seconds
-from logipar.ruleset.words import describe_literal, describe_weights
+from logipar.ruleset.parts import Alarm
+from logipar.ruleset.words import describe_alarm, describe_literal, describe_weights
 from logipar.symbolic.engines.terms import atom, comment, listed, literal, number, string
 from logipar.text import number_text, printable
 
@@ -28,6 +29,12 @@ TABLE_PREDICATES = [
     "tracking/3",
     "wait_at_start/0",
     "unlikely/2",
+    "remembering/2",
+    "alarm_when/3",
+    "alarm_priority/2",
+    "alarm_timing/3",
+    "alarm_hours/3",
+    "alarm_disabled/1",
     "column_values/2",
     "excludes/2",
     "literal_words/2",
@@ -40,6 +47,11 @@ _RULES_PLDOC = """\
 %   A rule's strength is the product of its literals. A state's score is its
 %   bias plus each weight times its rule's strength. The highest score wins,
 %   and the probabilities are the softmax of the scores."""
+_ALARMS_COMMENT = """\
+% An alarm is about someone(States), or about the room while nobody(States). It
+% is on once that and its literals have held for the first of its two timings,
+% in seconds, and until they have not for the second.
+"""
 _HEADING_INDENT = " " * 17
 _HEADING_WIDTH = 30
 
@@ -62,8 +74,10 @@ def compile_tables(rules: RuleSet, categories: Categories) -> list[str]:
 
 
 def worded_paragraphs(rules: RuleSet) -> list[str]:
-    """Each rule, window and combined fact: its words as a comment, and then its clauses."""
-    return [*(_rule_paragraph(rules, rule) for rule in rules.rules), *_derived_paragraphs(rules)]
+    """Each rule, alarm, window and combined fact: its words as a comment, and then its clauses."""
+    of_rules = [_rule_paragraph(rules, rule) for rule in rules.rules]
+    of_alarms = [_alarm_paragraph(rules, alarm) for alarm in rules.alarms]
+    return [*of_rules, *of_alarms, *_derived_paragraphs(rules)]
 
 
 def heading(title: str) -> str:
@@ -83,6 +97,21 @@ def _rule_paragraph(rules: RuleSet, rule: Rule) -> str:
         if state in rule.weights:
             clauses.append(f"rule_weight({rule.name}, {state}, {number(rule.weights[state])})")
     return "".join(map(comment, words)) + _lines(clauses)
+
+
+def _alarm_paragraph(rules: RuleSet, alarm: Alarm) -> str:
+    about = f"someone({listed(alarm.state)})" if alarm.state else f"nobody({listed(alarm.nobody)})"
+    clauses = [
+        f"alarm_when({alarm.name}, {about}, {listed(map(literal, alarm.when))})",
+        f"alarm_priority({alarm.name}, {alarm.priority})",
+        f"alarm_timing({alarm.name}, {number(alarm.delay)}, {number(alarm.release)})",
+    ]
+    if alarm.between:
+        start, end = alarm.between
+        clauses.append(f"alarm_hours({alarm.name}, {start}, {end})")
+    if not alarm.enabled:
+        clauses.append(f"alarm_disabled({alarm.name})")
+    return comment(describe_alarm(rules, alarm)) + _lines(clauses)
 
 
 def _derived_paragraphs(rules: RuleSet) -> list[str]:
@@ -145,10 +174,14 @@ def _alarm_tables(rules: RuleSet) -> list[str]:
     tracking = [f"tracking({number(settings.delay)}, {number(settings.unlikely_delay)}, {number(settings.release)})"]
     tracking += [f"unlikely({old}, {new})" for old, new in settings.unlikely]
     waits = ["wait_at_start"] if settings.wait_at_start else []
+    remembering = [f"remembering({number(settings.remember)}, {number(settings.remember_in_alarm)})"]
     return [
         _internal_table("The states that call for help.", alarms),
-        _internal_table("For track/2, in seconds: the delay, that of an unlikely change, and the release.", tracking),
+        _internal_table("For the tracker, in seconds: the delay, that of an unlikely change, and the release.", tracking),
         _internal_table("An alarm state waits out the delay at the start of a timeline too.", waits),
+        _internal_table("The seconds for which someone out of sight counts: with no alarm, and with one.", remembering),
+        _ALARMS_COMMENT if rules.alarms else "",
+        *(_alarm_paragraph(rules, alarm) for alarm in rules.alarms),
     ]
 
 

@@ -1,5 +1,6 @@
 :- module(logipar_bridge, []).
 :- use_module(library(apply)).
+:- use_module(library(lists)).
 :- use_module(library(pairs)).
 :- use_module(library(http/json), [json_write/2]).
 
@@ -78,20 +79,74 @@ row_state(Module, Facts, Row, State) :-
     pairs_keys_values(Pairs, Facts, Row),
     Module:classify(Pairs, State).
 
-restart(Module, true) :-
-    Module:empty_memory(Memory),
+% Stored is `nothing`, or what Python remembered, perhaps under other rules.
+% What it shares with these rules by name is kept, and the rest starts afresh.
+restart(Module, Meaning, Stored, true) :-
+    Module:empty_memory(Meaning, Empty),
+    (   Stored = stored(Time, People, Forgotten, Alarms)
+    ->  Empty = memory(_, _, _, _, Watches0, Cache),
+        maplist(restored_person(Module, Time), People, Followed),
+        maplist(restored_watch(Alarms), Watches0, Watches),
+        Memory = memory(Meaning, Time, Followed, Forgotten, Watches, Cache)
+    ;   Memory = Empty
+    ),
     nb_setval(Module, Memory).
 
-% As track/2, going on from the last call.
-follow(Module, Times, Facts, Rows, Answers) :-
-    maplist(timed_facts(Facts), Times, Rows, Timeline),
-    nb_getval(Module, Memory0),
-    Module:track_on(Timeline, Moments, _, Memory0, Memory),
-    nb_setval(Module, Memory),
-    findall([State, Tracked, Alarm], member(moment(_, State, Tracked, Alarm), Moments), Answers).
+restored_person(Module, Time, Stored, followed(Who, LastPresent, Sight, Windows, Tracker, Watches)) :-
+    Stored = followed(Who, LastPresent, Sight, StoredWindows, StoredTracker, Alarms),
+    Module:new_followed(Who, Time, followed(_, _, _, Windows0, Tracker0, Watches0)),
+    maplist(restored_window(Module, StoredWindows), Windows0, Windows),
+    maplist(restored_watch(Alarms), Watches0, Watches),
+    restored_tracker(Module, StoredTracker, Watches, Tracker0, Tracker).
 
-timed_facts(Facts, Time, Row, Time-Pairs) :-
-    pairs_keys_values(Pairs, Facts, Row).
+restored_window(Module, Stored, Fact-Empty, Fact-Window) :-
+    (   Module:fact_window(Fact, Kind, Literal, Span),
+        memberchk(window(Fact, Kind, Literal, Span, First, Samples, Gaps), Stored)
+    ->  foldl(Module:enqueue(Kind), Samples, queue([], []), Queue),
+        Window = window(First, Queue, Gaps)
+    ;   Window = Empty
+    ).
+
+restored_watch(alarms(Counters, On), watch(Alarm, Counter0, _, Verdict), watch(Alarm, Counter, Status, Verdict)) :-
+    (   Counter0 \== tracker,
+        memberchk(counter(Alarm, Credit, Clear), Counters)
+    ->  Counter = counter(Credit, Clear)
+    ;   Counter = Counter0
+    ),
+    (   memberchk(on(Alarm, Start, Doubt), On)
+    ->  Status = on(Start, Doubt)
+    ;   Status = off
+    ).
+
+restored_tracker(Module, tracker(Tracked, StoredCredits, StoredUntracked), Watches, Fresh, Tracker) :-
+    (   Module:kb_state(Tracked)
+    ->  findall(State, Module:kb_state(State), States),
+        maplist(stored_seconds(StoredCredits), States, Credits),
+        findall(State, member(watch(State, tracker, on(_, _), _), Watches), On),
+        maplist(stored_seconds(StoredUntracked), On, Untracked),
+        Tracker = tracker(Tracked, Credits, Untracked)
+    ;   Tracker = Fresh
+    ).
+
+stored_seconds(Stored, State, State-Seconds) :-
+    (   memberchk(seconds(State, Found), Stored)
+    ->  Seconds = Found
+    ;   Seconds = 0.0
+    ).
+
+% Decides Moments as alarms/2 does, going on from the last call. Most moments
+% have the answer of the one before, so Runs has Answer-Count.
+follow(Module, Moments, Runs) :-
+    nb_getval(Module, Memory0),
+    foldl(moment_answer(Module), Moments, Answers, Memory0, Memory),
+    nb_setval(Module, Memory),
+    clumped(Answers, Runs).
+
+moment_answer(Module, Moment, [States, Conditions], Memory0, Memory) :-
+    Module:decide_moment(Moment, decision(_, Subjects, Conditions), Memory0, Memory),
+    maplist(subject_states, Subjects, States).
+
+subject_states(subject(Who, _, State, Tracked), [Who, State, Tracked]).
 
 % A deployed file's tables, and what it answers.
 examine(File, Tables, Facts, Rows, [Clauses, Posteriors, States]) :-

@@ -1,177 +1,215 @@
                  /*******************************
-                 *             TIME             *
+                 *           TIMELINES          *
                  *******************************/
+
+%!  alarms(+Timeline, -Episodes) is det.
+%
+%   Episodes has an episode(Alarm, Who, Start, End) for each time that an
+%   enabled alarm, or not_watched, is on, in order of Start. Who is person(Id)
+%   or `room`. End is the first moment without it, or `ongoing`.
+%
+%   Timeline is a list of Seconds-Facts in order of time. Beside the facts of
+%   the room, Facts may hold:
+%
+%     - person(Id, Own), where the facts in Own take the place of the room's.
+%       Own may hold unseen(Seconds), for someone so long out of sight.
+%     - clock(Hour:Minute). With no clock, every alarm is within its hours.
+%     - stale(Fact) or stale(column(Column)), if its sensor has no reading.
+%     - fault, if a camera or anything else that the watching needs has failed.
+%
+%   With nobody in it, the room itself is decided.
+
+alarms(Timeline, Episodes) :-
+    timeline_decisions(Timeline, Decisions),
+    episodes(Decisions, [], Found),
+    Episodes = Found.
+
+% On has the episodes whose end is still unbound.
+episodes([], On, []) :-
+    maplist(end_episode(ongoing), On).
+episodes([decision(Seconds, _, Conditions)|Decisions], On0, Episodes) :-
+    partition(goes_on(Conditions), On0, Lasting, Ended),
+    maplist(end_episode(Seconds), Ended),
+    convlist(new_episode(Lasting), Conditions, New),
+    append(New, Later, Episodes),
+    append(Lasting, New, On),
+    episodes(Decisions, On, Later).
+
+goes_on(Conditions, episode(Alarm, Who, Start, _)) :-
+    memberchk(condition(Alarm, Who, Start), Conditions).
+
+end_episode(End, episode(_, _, _, End)).
+
+new_episode(Lasting, condition(Alarm, Who, Start), Episode) :-
+    Episode = episode(Alarm, Who, Start, _),
+    \+ memberchk(Episode, Lasting).
 
 %!  track(+Timeline, -Moments) is det.
 %!  track(+Timeline, -Moments, -Completed) is det.
 %
-%   Timeline is a list of Seconds-Facts in order of time, and Moments has a
-%   moment(Seconds, State, TrackedState, Alarm) for each. Windows and combined
-%   facts are computed, in place of any that are given. Completed is Timeline
-%   with their values, so each of its Facts can go to why/2.
+%   Timeline is as for alarms/2, with no person/2. Moments has a
+%   moment(Seconds, State, TrackedState, Alarm) for each of its entries.
+%   Windows and combined facts are computed, in place of any that are given.
+%   Completed has each entry's facts with those values, so that they can go to
+%   why/2.
 %
 %   TrackedState follows State once that has lasted for the delay. Alarm is
-%   `true` while it is an alarm state, and until the release has passed. With
-%   wait_at_start/0, an alarm state must last for the delay at the start of
-%   Timeline too.
+%   `true` while any alarm but not_watched is on.
 
 track(Timeline, Moments) :-
     track(Timeline, Moments, _).
 
 track(Timeline, Moments, Completed) :-
-    empty_memory(Memory),
-    track_on(Timeline, Found, Filled, Memory, _),
+    timeline_decisions(Timeline, Decisions),
+    maplist(tracked_moment, Timeline, Decisions, Found, Filled),
     Moments = Found,
     Completed = Filled.
 
-% A long timeline can be taken a piece at a time, with Memory between them.
-track_on(Timeline, Moments, Completed, Memory0, Memory) :-
-    must_be_pairs(Timeline),
-    foldl(next_moment, Timeline, Moments, Completed, Memory0, Memory).
-
-% There is a history for each derived fact, though only windows add to theirs.
-empty_memory(memory(Histories, start)) :-
-    derived_facts(Derived),
-    findall(history([], [], never), member(_, Derived), Histories).
-
-next_moment(Seconds-Facts, Moment, Seconds-All, memory(Histories0, Filter0), memory(Histories, Filter)) :-
-    must_be(number, Seconds),
-    must_be_pairs(Facts),
-    Time is float(Seconds),
-    (   Filter0 = filter(Before, _, _, _),
-        Time < Before
-    ->  domain_error(ascending_time, Seconds)
-    ;   true
+tracked_moment(Seconds-Facts, decision(_, Subjects, Conditions), Moment, Seconds-All) :-
+    (   memberchk(person(Id, Own), Facts)
+    ->  domain_error(fact_of_one_subject, person(Id, Own))
+    ;   Subjects = [subject(room, Scene, State, Tracked)]
     ),
-    exclude(has_key(is_derived), Facts, Given),
-    sample_scene(Given, Scene),
-    derived_facts(Derived),
-    maplist(derive(Time, Scene), Derived, Computed, Histories0, Histories),
-    require_input_facts(Scene),
-    append(Given, Computed, All),
-    winner(Scene, State),
-    filter_step(Filter0, Time, State, Filter),
-    filter_alarm(Filter, Tracked, Alarm),
-    Moment = moment(Seconds, State, Tracked, Alarm).
-
-sample_scene(Given, Scene) :-
-    empty_scene(Scene),
-    place_facts(Given, Scene),
-    require_possible_columns(Scene),
-    sampled_facts(Sampled),
-    (   member(Fact, Sampled),
-        fact_slot(Fact, Scene, Value),
-        var(Value)
-    ->  existence_error(value_for_fact, Fact)
-    ;   true
-    ).
-
-derive(Time, Scene, Fact, Fact-Value, History0, History) :-
-    fact_slot(Fact, Scene, Value),
-    (   fact_window(Fact, Kind, Literal, Seconds)
-    ->  literal_value(Scene, Literal, Truth),
-        Start is Time-Seconds-1.0e-9,
-        remember(Kind, Time, Truth, History0, History1),
-        forget(Kind, Start, History1, History),
-        findall(Each, history_value(History, Start, Each), Values),
-        derived_value(Kind, Values, Value)
-    ;   compute_combined(Scene, Fact),
-        History = History0
-    ).
-
-% A history(Older, Newer, LastUnknown) holds a window's known samples as a
-% queue of two stacks: Older has the earliest on top, and Newer the latest.
-% Each sample(Time, Truth, Extreme) has the extreme of itself and those below
-% it. A sample moves once, so the work does not depend on the window's length.
-remember(Kind, Time, Truth, history(Older, Newer0, LastUnknown), History) :-
-    (   Truth == unknown
-    ->  History = history(Older, Newer0, Time)
-    ;   push_sample(Kind, sample(Time, Truth, _), Newer0, Newer),
-        History = history(Older, Newer, LastUnknown)
-    ).
-
-forget(Kind, Start, History0, History) :-
-    (   History0 = history([sample(Time, _, _)|Older], Newer, LastUnknown),
-        Time < Start
-    ->  forget(Kind, Start, history(Older, Newer, LastUnknown), History)
-    ;   History0 = history([], Newer, LastUnknown),
-        Newer \== []
-    ->  foldl(push_sample(Kind), Newer, [], Older),
-        forget(Kind, Start, history(Older, [], LastUnknown), History)
-    ;   History = History0
-    ).
-
-push_sample(Kind, sample(Time, Truth, _), Stack, [sample(Time, Truth, Extreme)|Stack]) :-
-    (   Stack = [sample(_, _, Below)|_]
-    ->  extreme(Kind, Truth, Below, Extreme)
-    ;   Extreme = Truth
-    ).
-
-history_value(history([sample(_, _, Extreme)|_], _, _), _, Extreme).
-history_value(history(_, [sample(_, _, Extreme)|_], _), _, Extreme).
-history_value(history(_, _, LastUnknown), Start, unknown) :-
-    LastUnknown \== never,
-    LastUnknown >= Start.
-
-filter_alarm(filter(Time, Tracked, _, LastAlarm), Tracked, Alarm) :-
-    tracking(_, _, Release),
-    (   (   state_alarm(Tracked)
-        ;   LastAlarm \== never,
-            Time-LastAlarm < Release-1.0e-9
-        )
+    (   member(condition(Name, _, _), Conditions),
+        Name \== not_watched
     ->  Alarm = true
     ;   Alarm = false
-    ).
-
-% A state earns a second of credit for each second that the rules give it, and
-% loses one for each second that they do not.
-filter_step(start, Time, State, Filter) :-
-    findall(Each-0.0, kb_state(Each), Credits),
-    first_tracked(State, First),
-    filter_step(filter(Time, First, Credits, never), Time, State, Filter).
-filter_step(filter(Before, Old, Credits0, LastAlarm0), Time, State, filter(Time, Tracked, Credits, LastAlarm)) :-
-    Passed is Time-Before,
-    maplist(earn(Passed, State, Old), Credits0, Earned),
-    memberchk(State-Credit, Earned),
-    tracking(Delay, UnlikelyDelay, _),
-    (   unlikely(Old, State)
-    ->  Wait is max(Delay, UnlikelyDelay)
-    ;   Wait = Delay
     ),
-    (   State \== Old,
-        Credit >= Wait-1.0e-9
-    ->  Tracked = State,
-        findall(Each-0.0, kb_state(Each), Credits)
-    ;   Tracked = Old,
-        Credits = Earned
+    Moment = moment(Seconds, State, Tracked, Alarm),
+    include(is_given_pair, Facts, Given),
+    derived_facts(Derived),
+    maplist(fact_pair(Scene), Derived, Computed),
+    append(Given, Computed, All).
+
+fact_pair(Scene, Fact, Fact-Value) :-
+    fact_slot(Fact, Scene, Value).
+
+timeline_decisions(Timeline, Decisions) :-
+    must_be_pairs(Timeline),
+    empty_memory(current, Memory),
+    foldl(decide_entry, Timeline, Decisions, Memory, _).
+
+decide_entry(Entry, Decision, Memory0, Memory) :-
+    entry_moment(Entry, Moment),
+    decide_moment(Moment, Decision, Memory0, Memory).
+
+% Checks an entry of a timeline, and gives it the form that decide_moment/4
+% takes.
+entry_moment(Seconds-Facts, moment(Seconds, Room, People, Minute, Stale, Fault)) :-
+    must_be(number, Seconds),
+    must_be(list, Facts),
+    partition(is_about_moment, Facts, Terms, Pairs),
+    given_scene(Pairs, Given),
+    findall(Id-Own, member(person(Id, Own), Terms), Listed),
+    foldl(listed_person(Given), Listed, People, [], _),
+    empty_scene(Nobody),
+    own_scene(Nobody, Given, Room),
+    (   People == []
+    ->  require_sampled_facts(Room)
+    ;   true
     ),
-    (   state_alarm(Tracked)
-    ->  LastAlarm = Time
-    ;   LastAlarm = LastAlarm0
+    close_scene(Room),
+    clock_minute(Terms, Minute),
+    findall(Fact, stale_fact(Terms, Fact), Stale),
+    (   memberchk(fault, Terms)
+    ->  Fault = true
+    ;   Fault = false
     ).
 
-% While an alarm state waits at the start, the first state with no alarm is
-% tracked.
-first_tracked(State, Tracked) :-
-    (   wait_at_start,
-        state_alarm(State),
-        tracking(Delay, _, _),
-        Delay > 1.0e-9,
-        kb_state(Quiet),
-        \+ state_alarm(Quiet)
-    ->  Tracked = Quiet
-    ;   Tracked = State
+is_about_moment(Term) :-
+    nonvar(Term),
+    moment_term(Term).
+
+moment_term(person(_, _)).
+moment_term(clock(_)).
+moment_term(stale(_)).
+moment_term(fault).
+
+is_given_pair(Pair) :-
+    Pair = _-_,
+    \+ has_key(is_derived, Pair).
+
+given_scene(Pairs, Scene) :-
+    must_be_pairs(Pairs),
+    include(is_given_pair, Pairs, Given),
+    empty_scene(Scene),
+    place_facts(Given, Scene).
+
+listed_person(Room, Id-Own, present(person(Id), Scene, OwnFacts, Unseen), Ids, [Id|Ids]) :-
+    must_be(ground, Id),
+    (   memberchk(Id, Ids)
+    ->  permission_error(repeat, person, Id)
+    ;   must_be(list, Own)
+    ),
+    must_be(ground, Own),
+    (   selectchk(unseen(Unseen), Own, Pairs)
+    ->  must_be(between(0.0, inf), Unseen)
+    ;   Unseen = 0,
+        Pairs = Own
+    ),
+    given_scene(Pairs, Given),
+    findall(Fact, (kb_fact(Fact), is_decided(Given, Fact)), OwnFacts),
+    own_scene(Given, Room, Scene),
+    require_sampled_facts(Scene),
+    close_scene(Scene).
+
+own_scene(Own, Room, Scene) :-
+    compound_name_arguments(Own, scene, OwnValues),
+    compound_name_arguments(Room, scene, RoomValues),
+    maplist(own_value, OwnValues, RoomValues, Values),
+    compound_name_arguments(Scene, scene, Values).
+
+own_value(Own, Room, Value) :-
+    (   nonvar(Own)
+    ->  Value = Own
+    ;   nonvar(Room)
+    ->  Value = Room
+    ;   true
     ).
 
-% Until one is tracked, the alarm states earn together.
-earn(Passed, State, Tracked, Each-Credit0, Each-Credit) :-
-    (   Each == Tracked
-    ->  Credit = 0.0
-    ;   (   Each == State
-        ;   state_alarm(Each),
-            state_alarm(State),
-            \+ state_alarm(Tracked)
+require_sampled_facts(Scene) :-
+    require_possible_columns(Scene),
+    sampled_facts(Sampled),
+    input_facts(Inputs),
+    (   member(Fact, Sampled),
+        fact_slot(Fact, Scene, Value),
+        \+ float(Value),
+        (   var(Value)
+        ;   is_column_fact(Fact),
+            memberchk(Fact, Inputs)
         )
-    ->  Credit is Credit0+Passed
-    ;   Credit is max(0.0, Credit0-Passed)
+    ->  require_fact(Fact, Value)
+    ;   true
+    ).
+
+% The facts that were left out become unknown. The derived ones stay unbound.
+close_scene(Scene) :-
+    underived_values(Scene, Values),
+    term_variables(Values, LeftOut),
+    maplist(=(unknown), LeftOut).
+
+clock_minute(Terms, Minute) :-
+    (   memberchk(clock(Clock), Terms)
+    ->  must_be(ground, Clock),
+        (   Clock = Hours:Minutes
+        ->  must_be(between(0, 23), Hours),
+            must_be(between(0, 59), Minutes),
+            minute_of_day(Clock, Minute)
+        ;   type_error(time_of_day, Clock)
+        )
+    ;   Minute = unknown
+    ).
+
+stale_fact(Terms, Fact) :-
+    member(stale(Source), Terms),
+    must_be(ground, Source),
+    (   Source = column(Name)
+    ->  named_cell(Name-_, Column-_),
+        (   fact_column(_, Column, _)
+        ->  fact_column(Fact, Column, _)
+        ;   existence_error(column, Name)
+        )
+    ;   kb_fact(Source)
+    ->  Fact = Source
+    ;   existence_error(fact, Source)
     ).

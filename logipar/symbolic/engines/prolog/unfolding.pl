@@ -37,15 +37,25 @@ derived_clauses(Scene, Pairs, Used, Clauses) :-
     reached_facts(fact_input, Facts, Ordered),
     include(is_derived, Ordered, Derived),
     include(is_combined, Ordered, Combined),
-    reached_facts(fact_input, Used, Needed),
+    findall(Fact, alarm_fact(Fact), OfAlarms),
+    append(Used, OfAlarms, Read),
+    reached_facts(fact_input, Read, Needed),
     exclude(is_derived, Needed, Sampled),
     maplist(unless_combined, Pairs, Values),
     compound_name_arguments(Cleared, scene, Values),
+    exclude(has_key(is_derived), Pairs, UnderivedPairs),
+    pairs_values(UnderivedPairs, Underived),
     Clauses = [ derived_facts(Derived),
                 combined_facts(Combined),
                 sampled_facts(Sampled),
-                without_combined(Scene, Cleared)
+                without_combined(Scene, Cleared),
+                underived_values(Scene, Underived)
               ].
+
+alarm_fact(Fact) :-
+    enabled_alarm(_, _, When),
+    member(Literal, When),
+    literal_fact(Literal, Fact).
 
 % A pattern lists the truths that one cell gives to its column's facts.
 patterns_clause(Scene, Pairs, column_patterns(Scene, Columns)) :-
