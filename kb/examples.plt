@@ -41,6 +41,19 @@ test(looking_for_the_caregiver_would_settle_it, all(Fact == [caregiver])) :-
 test(a_fact_that_is_left_out_is_an_error, error(existence_error(value_for_fact, caregiver))) :-
     classify([edge_sit-1, rail_down-1], _).
 
+test(each_person_has_an_alarm_of_their_own, Alarms == [unattended_exit-ann-0-4, unattended_exit-bob-2-ongoing]) :-
+    Room = [rail_down-true, caregiver-false],
+    alarms([ 0-[person(ann, [edge_sit-true]), person(bob, [edge_sit-false])|Room],
+             2-[person(ann, [edge_sit-true]), person(bob, [edge_sit-true])|Room],
+             4-[person(ann, [edge_sit-false]), person(bob, [edge_sit-true])|Room]
+           ],
+           Episodes),
+    findall(Alarm-Id-Start-End, member(episode(Alarm, person(Id), Start, End), Episodes), Alarms).
+
+test(lasting_doubt_is_an_alarm_too, true(memberchk(episode(not_watched, room, 30, ongoing), Episodes))) :-
+    nobody_looked(Facts),
+    alarms([0-Facts, 30-Facts], Episodes).
+
 :- end_tests(bed_exit).
 
 :- begin_tests(ward).

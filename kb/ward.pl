@@ -1,4 +1,4 @@
-% Logi-PAR knowledge base, format 1
+% Logi-PAR knowledge base, format 2
 % fingerprint: 927b4e7fc4e7fb9f55903a17211276bf8adaedbca78409bc2baf9a30687fa9ec
 %
 % Weighted rules over probabilistic facts, for SWI-Prolog. This is research
@@ -13,14 +13,17 @@
 %     ?- ward:example(Facts), posterior(Facts, Pairs).
 %     ?- ward:example(Facts), why_not(Facts, walking, Stopped).
 %     ?- ward:example(Facts), track([0-Facts, 5-Facts], Moments).
+%     ?- ward:example(Facts), alarms([0-[person(ann, Facts)]], Episodes).
 
 :- module(ward,
           [ classify/2, posterior/2, fires/3, why/2, why_not/3, print_why/1,
             what_if/3, counterfactual/3, counterfactual/4, counterfactuals/3,
             possible/2, bounds/3, settles/2, record_facts/2, track/2, track/3,
-            kb_fact/1, kb_state/1, rule_body/2, rule_weight/3
+            alarms/2, kb_fact/1, kb_state/1, rule_body/2, rule_weight/3
           ]).
-:- discontiguous rule_body/2, rule_weight/3.
+:- discontiguous
+    rule_body/2, rule_weight/3, alarm_when/3, alarm_priority/2, alarm_timing/3,
+    alarm_hours/3, alarm_disabled/1.
 
                  /*******************************
                  *          THE RULES           *
@@ -35,14 +38,14 @@
 
 % If   the patient sits on the edge of the bed
 % and  the bed rail is down
-% and  not (a caregiver is present)
+% and  it is not true that a caregiver is present
 % then unattended_exit +6
 rule_body(exit_alone, [edge_sit, rail_down, not(caregiver)]).
 rule_weight(exit_alone, unattended_exit, 6.0).
 
 % If   the patient stands
-% and  not (a walking frame is in the room)
-% and  not (a caregiver is present)
+% and  it is not true that a walking frame is in the room
+% and  it is not true that a caregiver is present
 % then unattended_exit +9
 rule_body(up_unaided, [standing, not(walker), not(caregiver)]).
 rule_weight(up_unaided, unattended_exit, 9.0).
@@ -85,9 +88,13 @@ kb_state(fall).
 state_alarm(unattended_exit).
 state_alarm(fall).
 
-% For track/2, in seconds: the delay, that of an unlikely change, and the release.
+% For tracking, in seconds: the delay, that of an unlikely change, and the release.
 
 tracking(0.0, 0.0, 0.0).
+
+% The seconds for which someone out of sight counts: with no alarm, and with one.
+
+remembering(43200.0, 600.0).
 
                  /*******************************
                  *          THE FACTS           *
@@ -147,9 +154,9 @@ state_label(fall, "fall").
 
 literal_words(edge_sit, "the patient sits on the edge of the bed").
 literal_words(rail_down, "the bed rail is down").
-literal_words(not(caregiver), "not (a caregiver is present)").
+literal_words(not(caregiver), "it is not true that a caregiver is present").
 literal_words(standing, "the patient stands").
-literal_words(not(walker), "not (a walking frame is in the room)").
+literal_words(not(walker), "it is not true that a walking frame is in the room").
 literal_words(support_contact, "a caregiver holds the patient").
 literal_words(on_floor, "the patient is on the floor").
 
@@ -1564,106 +1571,548 @@ remark_text(broken(A, B), Text) :-
     format(string(Text), "A constraint is broken: both ~q and ~q.", [A, B]).
 
                  /*******************************
-                 *             TIME             *
+                 *           TIMELINES          *
                  *******************************/
+
+%!  alarms(+Timeline, -Episodes) is det.
+%
+%   Episodes has an episode(Alarm, Who, Start, End) for each time that an
+%   enabled alarm, or not_watched, is on, in order of Start. Who is person(Id)
+%   or `room`. End is the first moment without it, or `ongoing`.
+%
+%   Timeline is a list of Seconds-Facts in order of time. Beside the facts of
+%   the room, Facts may hold:
+%
+%     - person(Id, Own), where the facts in Own take the place of the room's.
+%       Own may hold unseen(Seconds), for someone so long out of sight.
+%     - clock(Hour:Minute). With no clock, every alarm is within its hours.
+%     - stale(Fact) or stale(column(Column)), if its sensor has no reading.
+%     - fault, if a camera or anything else that the watching needs has failed.
+%
+%   With nobody in it, the room itself is decided.
+
+alarms(Timeline, Episodes) :-
+    timeline_decisions(Timeline, Decisions),
+    episodes(Decisions, [], Found),
+    Episodes = Found.
+
+% On has the episodes whose end is still unbound.
+episodes([], On, []) :-
+    maplist(end_episode(ongoing), On).
+episodes([decision(Seconds, _, Conditions)|Decisions], On0, Episodes) :-
+    partition(goes_on(Conditions), On0, Lasting, Ended),
+    maplist(end_episode(Seconds), Ended),
+    convlist(new_episode(Lasting), Conditions, New),
+    append(New, Later, Episodes),
+    append(Lasting, New, On),
+    episodes(Decisions, On, Later).
+
+goes_on(Conditions, episode(Alarm, Who, Start, _)) :-
+    memberchk(condition(Alarm, Who, Start), Conditions).
+
+end_episode(End, episode(_, _, _, End)).
+
+new_episode(Lasting, condition(Alarm, Who, Start), Episode) :-
+    Episode = episode(Alarm, Who, Start, _),
+    \+ memberchk(Episode, Lasting).
 
 %!  track(+Timeline, -Moments) is det.
 %!  track(+Timeline, -Moments, -Completed) is det.
 %
-%   Timeline is a list of Seconds-Facts in order of time, and Moments has a
-%   moment(Seconds, State, TrackedState, Alarm) for each. Windows and combined
-%   facts are computed, in place of any that are given. Completed is Timeline
-%   with their values, so each of its Facts can go to why/2.
+%   Timeline is as for alarms/2, with no person/2. Moments has a
+%   moment(Seconds, State, TrackedState, Alarm) for each of its entries.
+%   Windows and combined facts are computed, in place of any that are given.
+%   Completed has each entry's facts with those values, so that they can go to
+%   why/2.
 %
 %   TrackedState follows State once that has lasted for the delay. Alarm is
-%   `true` while it is an alarm state, and until the release has passed. With
-%   wait_at_start/0, an alarm state must last for the delay at the start of
-%   Timeline too.
+%   `true` while any alarm but not_watched is on.
 
 track(Timeline, Moments) :-
     track(Timeline, Moments, _).
 
 track(Timeline, Moments, Completed) :-
-    empty_memory(Memory),
-    track_on(Timeline, Found, Filled, Memory, _),
+    timeline_decisions(Timeline, Decisions),
+    maplist(tracked_moment, Timeline, Decisions, Found, Filled),
     Moments = Found,
     Completed = Filled.
 
-% A long timeline can be taken a piece at a time, with Memory between them.
-track_on(Timeline, Moments, Completed, Memory0, Memory) :-
-    must_be_pairs(Timeline),
-    foldl(next_moment, Timeline, Moments, Completed, Memory0, Memory).
-
-% There is a history for each derived fact, though only windows add to theirs.
-empty_memory(memory(Histories, start)) :-
+tracked_moment(Seconds-Facts, decision(_, Subjects, Conditions), Moment, Seconds-All) :-
+    (   memberchk(person(Id, Own), Facts)
+    ->  domain_error(fact_of_one_subject, person(Id, Own))
+    ;   Subjects = [subject(room, Scene, State, Tracked)]
+    ),
+    (   member(condition(Name, _, _), Conditions),
+        Name \== not_watched
+    ->  Alarm = true
+    ;   Alarm = false
+    ),
+    Moment = moment(Seconds, State, Tracked, Alarm),
+    include(is_given_pair, Facts, Given),
     derived_facts(Derived),
-    findall(history([], [], never), member(_, Derived), Histories).
+    maplist(fact_pair(Scene), Derived, Computed),
+    append(Given, Computed, All).
 
-next_moment(Seconds-Facts, Moment, Seconds-All, memory(Histories0, Filter0), memory(Histories, Filter)) :-
+fact_pair(Scene, Fact, Fact-Value) :-
+    fact_slot(Fact, Scene, Value).
+
+timeline_decisions(Timeline, Decisions) :-
+    must_be_pairs(Timeline),
+    empty_memory(current, Memory),
+    foldl(decide_entry, Timeline, Decisions, Memory, _).
+
+decide_entry(Entry, Decision, Memory0, Memory) :-
+    entry_moment(Entry, Moment),
+    decide_moment(Moment, Decision, Memory0, Memory).
+
+% Checks an entry of a timeline, and gives it the form that decide_moment/4
+% takes.
+entry_moment(Seconds-Facts, moment(Seconds, Room, People, Minute, Stale, Fault)) :-
     must_be(number, Seconds),
-    must_be_pairs(Facts),
+    must_be(list, Facts),
+    partition(is_about_moment, Facts, Terms, Pairs),
+    given_scene(Pairs, Given),
+    findall(Id-Own, member(person(Id, Own), Terms), Listed),
+    foldl(listed_person(Given), Listed, People, [], _),
+    empty_scene(Nobody),
+    own_scene(Nobody, Given, Room),
+    (   People == []
+    ->  require_sampled_facts(Room)
+    ;   true
+    ),
+    close_scene(Room),
+    clock_minute(Terms, Minute),
+    findall(Fact, stale_fact(Terms, Fact), Stale),
+    (   memberchk(fault, Terms)
+    ->  Fault = true
+    ;   Fault = false
+    ).
+
+is_about_moment(Term) :-
+    nonvar(Term),
+    moment_term(Term).
+
+moment_term(person(_, _)).
+moment_term(clock(_)).
+moment_term(stale(_)).
+moment_term(fault).
+
+is_given_pair(Pair) :-
+    Pair = _-_,
+    \+ has_key(is_derived, Pair).
+
+given_scene(Pairs, Scene) :-
+    must_be_pairs(Pairs),
+    include(is_given_pair, Pairs, Given),
+    empty_scene(Scene),
+    place_facts(Given, Scene).
+
+listed_person(Room, Id-Own, present(person(Id), Scene, OwnFacts, Unseen), Ids, [Id|Ids]) :-
+    must_be(ground, Id),
+    (   memberchk(Id, Ids)
+    ->  permission_error(repeat, person, Id)
+    ;   must_be(list, Own)
+    ),
+    must_be(ground, Own),
+    (   selectchk(unseen(Unseen), Own, Pairs)
+    ->  must_be(between(0.0, inf), Unseen)
+    ;   Unseen = 0,
+        Pairs = Own
+    ),
+    given_scene(Pairs, Given),
+    findall(Fact, (kb_fact(Fact), is_decided(Given, Fact)), OwnFacts),
+    own_scene(Given, Room, Scene),
+    require_sampled_facts(Scene),
+    close_scene(Scene).
+
+own_scene(Own, Room, Scene) :-
+    compound_name_arguments(Own, scene, OwnValues),
+    compound_name_arguments(Room, scene, RoomValues),
+    maplist(own_value, OwnValues, RoomValues, Values),
+    compound_name_arguments(Scene, scene, Values).
+
+own_value(Own, Room, Value) :-
+    (   nonvar(Own)
+    ->  Value = Own
+    ;   nonvar(Room)
+    ->  Value = Room
+    ;   true
+    ).
+
+require_sampled_facts(Scene) :-
+    require_possible_columns(Scene),
+    sampled_facts(Sampled),
+    input_facts(Inputs),
+    (   member(Fact, Sampled),
+        fact_slot(Fact, Scene, Value),
+        \+ float(Value),
+        (   var(Value)
+        ;   is_column_fact(Fact),
+            memberchk(Fact, Inputs)
+        )
+    ->  require_fact(Fact, Value)
+    ;   true
+    ).
+
+% The facts that were left out become unknown. The derived ones stay unbound.
+close_scene(Scene) :-
+    underived_values(Scene, Values),
+    term_variables(Values, LeftOut),
+    maplist(=(unknown), LeftOut).
+
+clock_minute(Terms, Minute) :-
+    (   memberchk(clock(Clock), Terms)
+    ->  must_be(ground, Clock),
+        (   Clock = Hours:Minutes
+        ->  must_be(between(0, 23), Hours),
+            must_be(between(0, 59), Minutes),
+            minute_of_day(Clock, Minute)
+        ;   type_error(time_of_day, Clock)
+        )
+    ;   Minute = unknown
+    ).
+
+stale_fact(Terms, Fact) :-
+    member(stale(Source), Terms),
+    must_be(ground, Source),
+    (   Source = column(Name)
+    ->  named_cell(Name-_, Column-_),
+        (   fact_column(_, Column, _)
+        ->  fact_column(Fact, Column, _)
+        ;   existence_error(column, Name)
+        )
+    ;   kb_fact(Source)
+    ->  Fact = Source
+    ;   existence_error(fact, Source)
+    ).
+
+                 /*******************************
+                 *     THE PEOPLE OF A ROOM     *
+                 *******************************/
+
+% A moment(Seconds, Room, People, Minute, Stale, Fault) has a
+% present(Who, Scene, OwnFacts, UnseenSeconds) for each person. In its scenes,
+% the derived facts are still unbound.
+%
+% Between moments, a followed(Who, LastPresent, Sight, Windows, Tracker,
+% Watches) is kept for each person, in the order of their arrival.
+%
+% Meaning is `current`, or `old` for that of audit logs before format 3.
+
+% Someone who drops out of the scene for no longer goes on as they were.
+missing_seconds(3.0).
+
+empty_memory(Meaning, memory(Meaning, never, [], [], Watches, [])) :-
+    room_watches(Watches).
+
+decide_moment(Moment, decision(Seconds, Subjects, Conditions), Memory0, Memory) :-
+    Moment = moment(Seconds, Room, People, Minute, Stale, Fault),
+    Memory0 = memory(Meaning, Before, Followed0, Forgotten0, Watches0, Cache0),
+    Memory = memory(Meaning, Time, Followed, Forgotten, Watches, Cache),
     Time is float(Seconds),
-    (   Filter0 = filter(Before, _, _, _),
-        Time < Before
+    seconds_between(Before, Time, Elapsed),
+    (   Elapsed < 0
     ->  domain_error(ascending_time, Seconds)
     ;   true
     ),
-    exclude(has_key(is_derived), Facts, Given),
-    sample_scene(Given, Scene),
+    resting_on(Stale, Resting),
+    Now = now(Meaning, Seconds, Time, Minute, Resting),
+    partition(is_forgotten(Followed0, Forgotten0), People, Gone, Counted),
+    maplist(arg(1), Gone, Forgotten),
+    (   Counted == []
+    ->  Present = [present(room, Room, [], 0)]
+    ;   Present = Counted
+    ),
+    admit(Present, Before, Followed0, Admitted),
+    partition(has_left(Time, Present, Forgotten), Admitted, Left, Staying),
+    foldl(step_person(Now, Elapsed, Present), Staying, Followed, Samples, Cache0, Cache),
+    step_room(Now, Elapsed, Fault, Followed, Samples, Watches0, Watches),
+    pairs_keys_values(Stepped, Followed, Samples),
+    convlist(stepped_subject, Stepped, Subjects),
+    convlist(lost_in_alarm(Seconds, Forgotten), Left, Lost),
+    foldl(person_conditions, Followed, Conditions, OfRoom),
+    watch_conditions(Watches, room, OfRoom, Lost).
+
+seconds_between(Before, Time, Seconds) :-
+    (   Before == never
+    ->  Seconds = 0.0
+    ;   Seconds is Time-Before
+    ).
+
+% Resting has Facts, and every fact that is computed from one of them.
+resting_on([], []).
+resting_on([Fact|Facts], Resting) :-
     derived_facts(Derived),
-    maplist(derive(Time, Scene), Derived, Computed, Histories0, Histories),
-    require_input_facts(Scene),
-    append(Given, Computed, All),
-    winner(Scene, State),
-    filter_step(Filter0, Time, State, Filter),
-    filter_alarm(Filter, Tracked, Alarm),
-    Moment = moment(Seconds, State, Tracked, Alarm).
+    foldl(add_if_resting, Derived, [Fact|Facts], Resting).
 
-sample_scene(Given, Scene) :-
-    empty_scene(Scene),
-    place_facts(Given, Scene),
-    require_possible_columns(Scene),
-    sampled_facts(Sampled),
-    (   member(Fact, Sampled),
-        fact_slot(Fact, Scene, Value),
-        var(Value)
-    ->  existence_error(value_for_fact, Fact)
-    ;   true
+add_if_resting(Fact, Resting0, Resting) :-
+    (   fact_input(Fact, Input),
+        memberchk(Input, Resting0)
+    ->  Resting = [Fact|Resting0]
+    ;   Resting = Resting0
     ).
 
-derive(Time, Scene, Fact, Fact-Value, History0, History) :-
-    fact_slot(Fact, Scene, Value),
-    (   fact_window(Fact, Kind, Literal, Seconds)
+is_forgotten(Followed, Forgotten, present(Who, _, _, Unseen)) :-
+    Unseen > 0,
+    remembering(Seconds, SecondsInAlarm),
+    (   memberchk(Who, Forgotten)
+    ->  true
+    ;   memberchk(followed(Who, _, _, _, _, Watches), Followed),
+        has_alarm_on(Watches)
+    ->  Unseen > SecondsInAlarm
+    ;   Unseen > Seconds
+    ).
+
+has_left(Time, Present, Forgotten, Followed) :-
+    Followed = followed(Who, LastPresent, _, _, _, _),
+    \+ memberchk(present(Who, _, _, _), Present),
+    (   was_unseen(Forgotten, Followed)
+    ->  true
+    ;   missing_seconds(Missing),
+        is_longer(Time-LastPresent, Missing)
+    ).
+
+was_unseen(Forgotten, followed(Who, _, Sight, _, _, _)) :-
+    (   Sight == unseen
+    ->  true
+    ;   memberchk(Who, Forgotten)
+    ).
+
+lost_in_alarm(Seconds, Forgotten, Followed, condition(not_watched, Who, Seconds)) :-
+    Followed = followed(Who, _, _, _, _, Watches),
+    was_unseen(Forgotten, Followed),
+    has_alarm_on(Watches).
+
+% Whoever was not there a moment ago takes over the windows that are about the
+% room. If all the others have gone, the first newcomer takes over all windows.
+admit(Present, Before, Followed0, Followed) :-
+    include(was_present(Before), Followed0, Previous),
+    (   member(followed(Who, _, _, _, _, _), Previous),
+        memberchk(present(Who, _, _, _), Present)
+    ->  Share = of_room
+    ;   Share = all
+    ),
+    foldl(admit_one(Before, Previous), Present, Share-Followed0, _-Followed).
+
+was_present(Time, followed(_, LastPresent, _, _, _, _)) :-
+    LastPresent == Time.
+
+admit_one(Before, Previous, present(Who, _, OwnFacts, _), Share0-Followed0, Share-Followed) :-
+    Known = followed(Who, _, _, _, _, _),
+    (   memberchk(Known, Previous)
+    ->  Share = Share0,
+        Followed = Followed0
+    ;   memberchk(Known, Followed0)
+    ->  Share = Share0,
+        take_over(Previous, of_room, OwnFacts, Known, Returned),
+        selectchk(Known, Followed0, Returned, Followed)
+    ;   Share = of_room,
+        new_followed(Who, Before, New),
+        take_over(Previous, Share0, OwnFacts, New, Newcomer),
+        append(Followed0, [Newcomer], Followed)
+    ).
+
+new_followed(Who, Before, followed(Who, never, seen, Windows, Tracker, Watches)) :-
+    new_windows(Windows),
+    new_tracker(Before, Tracker),
+    person_watches(Watches).
+
+take_over([], _, _, Followed, Followed).
+take_over([followed(_, _, _, Theirs, _, _)|_], Share, OwnFacts, Followed0, Followed) :-
+    Followed0 = followed(Who, LastPresent, Sight, Windows0, Tracker, Watches),
+    Followed = followed(Who, LastPresent, Sight, Windows, Tracker, Watches),
+    (   Share == all
+    ->  Windows = Theirs
+    ;   resting_on(OwnFacts, Personal),
+        maplist(own_or_their_window(Personal), Windows0, Theirs, Windows)
+    ).
+
+own_or_their_window(Personal, Fact-Own, Fact-Theirs, Fact-Window) :-
+    (   memberchk(Fact, Personal)
+    ->  Window = Own
+    ;   Window = Theirs
+    ).
+
+% Sample is sample(Scene, State, Possible, Sight), or `missing`.
+step_person(Now, RoomElapsed, Present, Followed0, Followed, Sample, Cache0, Cache) :-
+    Now = now(Meaning, _, Time, _, Stale),
+    Followed0 = followed(Who, LastPresent0, Sight0, Windows0, Tracker0, Watches0),
+    Followed = followed(Who, LastPresent, Sight, Windows, Tracker, Watches),
+    (   LastPresent0 == never
+    ->  Elapsed = 0.0
+    ;   Elapsed = RoomElapsed
+    ),
+    (   memberchk(present(Who, Scene, _, Unseen), Present)
+    ->  LastPresent = Time,
+        sight(Unseen, Sight),
+        maplist(derive(Meaning, Time, Scene), Windows0, Windows),
+        winner(Scene, State),
+        open_states(Scene, State, Stale, Possible, Cache0, Cache),
+        Sample = sample(Scene, State, Possible, Sight)
+    ;   LastPresent = LastPresent0,
+        Sight = Sight0,
+        Windows = Windows0,
+        Cache = Cache0,
+        Sample = missing
+    ),
+    step_tracker(Tracker0, Meaning, Elapsed, Sample, Tracker),
+    maplist(step_person_watch(Now, Elapsed, Sample, Tracker), Watches0, Watches).
+
+sight(Unseen, Sight) :-
+    (   Unseen > 0
+    ->  Sight = unseen
+    ;   Sight = seen
+    ).
+
+stepped_subject(Followed-sample(Scene, State, _, _), subject(Who, Scene, State, Tracked)) :-
+    Followed = followed(Who, _, _, _, tracker(Tracked, _, _), _).
+
+person_conditions(followed(Who, _, _, _, _, Watches), Conditions, More) :-
+    watch_conditions(Watches, Who, Conditions, More).
+
+                 /*******************************
+                 *     DOUBT ABOUT A MOMENT     *
+                 *******************************/
+
+% With more unknown facts than this, the search for each state is cut short.
+most_for_full_search(10).
+most_inferences(2_000_000).
+most_cached_scenes(16).
+
+% Possible has State and the others that Scene leaves open. The rules take a
+% stale fact for an empty cell, so one that they use leaves every state open.
+% A dead camera gives the same scene again and again, so Cache has the latest
+% Scene-Possible that needed a search.
+open_states(Scene, State, Stale, Possible, Cache0, Cache) :-
+    (   Stale \== [],
+        rule_body(_, Body),
+        member(Literal, Body),
+        literal_fact(Literal, Fact),
+        memberchk(Fact, Stale)
+    ->  findall(Each, kb_state(Each), Possible),
+        Cache = Cache0
+    ;   \+ arg(_, Scene, unknown)
+    ->  Possible = [State],
+        Cache = Cache0
+    ;   memberchk(Scene-Cached, Cache0)
+    ->  Possible = Cached,
+        Cache = Cache0
+    ;   completion_choices(Scene, Choices),
+        findall(Each, may_win(Scene, State, Choices, Each), Possible),
+        add_to_cache(Scene-Possible, Cache0, Cache)
+    ).
+
+% A state that cannot be ruled out in time stays open, which is the safe side.
+may_win(_, State, _, State).
+may_win(Scene, State, Choices, Rival) :-
+    Choices \== [],
+    length(Choices, Count),
+    most_for_full_search(Most),
+    most_inferences(Limit),
+    kb_state(Rival),
+    Rival \== State,
+    Search = once(completion(Scene, Choices, Rival, _)),
+    (   Count =< Most
+    ->  call(Search)
+    ;   call_with_inference_limit(Search, Limit, _)
+    ).
+
+add_to_cache(Entry, Cache0, Cache) :-
+    most_cached_scenes(Most),
+    (   length(Cache0, Most)
+    ->  Cache = [Entry]
+    ;   Cache = [Entry|Cache0]
+    ).
+
+                 /*******************************
+                 *            WINDOWS           *
+                 *******************************/
+
+% The tolerance in comparing times. In binary, 0.8-0.5 is just above 0.3.
+edge_seconds(1.0e-9).
+
+% A window passes over a run of unknown samples that is no longer than this
+% share of its span, once that run has ended.
+unknown_share(0.1).
+
+has_lasted(Seconds, Span) :-
+    edge_seconds(Edge),
+    Seconds >= Span-Edge.
+
+is_longer(Seconds, Span) :-
+    edge_seconds(Edge),
+    Seconds > Span+Edge.
+
+% There is a Fact-window(First, Queue, Gaps) for each derived fact, though a
+% combined fact never uses its own. First is the time of the first sample.
+new_windows(Windows) :-
+    derived_facts(Derived),
+    findall(Fact-window(never, queue([], []), gaps(never, never)), member(Fact, Derived), Windows).
+
+% Binds Fact in Scene.
+derive(Meaning, Time, Scene, Fact-Window0, Fact-Window) :-
+    (   fact_window(Fact, Kind, Literal, Span)
     ->  literal_value(Scene, Literal, Truth),
-        Start is Time-Seconds-1.0e-9,
-        remember(Kind, Time, Truth, History0, History1),
-        forget(Kind, Start, History1, History),
-        findall(Each, history_value(History, Start, Each), Values),
-        derived_value(Kind, Values, Value)
+        step_window(Meaning, Kind, Span, Time-Truth, Window0, Window, Value),
+        fact_slot(Fact, Scene, Value)
     ;   compute_combined(Scene, Fact),
-        History = History0
+        Window = Window0
     ).
 
-% A history(Older, Newer, LastUnknown) holds a window's known samples as a
-% queue of two stacks: Older has the earliest on top, and Newer the latest.
-% Each sample(Time, Truth, Extreme) has the extreme of itself and those below
-% it. A sample moves once, so the work does not depend on the window's length.
-remember(Kind, Time, Truth, history(Older, Newer0, LastUnknown), History) :-
+step_window(Meaning, Kind, Span, Time-Truth, window(First0, Queue0, Gaps0), window(First, Queue, Gaps), Value) :-
+    unless_never(First0, Time, First),
     (   Truth == unknown
-    ->  History = history(Older, Newer0, Time)
-    ;   push_sample(Kind, sample(Time, Truth, _), Newer0, Newer),
-        History = history(Older, Newer, LastUnknown)
+    ->  note_gap(Meaning, Span, Time, Gaps0, Gaps),
+        Queue1 = Queue0
+    ;   Gaps0 = gaps(_, LastLong),
+        Gaps = gaps(never, LastLong),
+        enqueue(Kind, sample(Time, Truth, _), Queue0, Queue1)
+    ),
+    edge_seconds(Edge),
+    Start is Time-Span-Edge,
+    forget(Kind, Start, Queue1, Queue),
+    (   Kind == held,
+        Meaning == current,
+        \+ has_lasted(Time-First, Span)
+    ->  Value = 0.0
+    ;   findall(Each, window_value(Queue, Gaps, Start, Each), Values),
+        derived_value(Kind, Values, Value)
     ).
 
-forget(Kind, Start, History0, History) :-
-    (   History0 = history([sample(Time, _, _)|Older], Newer, LastUnknown),
+unless_never(Time, Default, Result) :-
+    (   Time == never
+    ->  Result = Default
+    ;   Result = Time
+    ).
+
+% A gaps(Since, LastLong) has the start of the present run of unknown samples,
+% and the time of the last sample that made a run too long to pass over.
+note_gap(Meaning, Span, Time, gaps(Since0, LastLong0), gaps(Since, LastLong)) :-
+    unless_never(Since0, Time, Since),
+    unknown_share(Share),
+    (   (   Meaning == old
+        ;   is_longer(Time-Since, Share*Span)
+        )
+    ->  LastLong = Time
+    ;   LastLong = LastLong0
+    ).
+
+% A queue(Older, Newer) holds a window's known samples in two stacks: Older has
+% the earliest on top, and Newer the latest. Each sample(Time, Truth, Extreme)
+% has the extreme of itself and those below it. A sample moves once, so the
+% work does not depend on the window's length.
+enqueue(Kind, Sample, queue(Older, Newer0), queue(Older, Newer)) :-
+    push_sample(Kind, Sample, Newer0, Newer).
+
+forget(Kind, Start, Queue0, Queue) :-
+    (   Queue0 = queue([sample(Time, _, _)|Older], Newer),
         Time < Start
-    ->  forget(Kind, Start, history(Older, Newer, LastUnknown), History)
-    ;   History0 = history([], Newer, LastUnknown),
+    ->  forget(Kind, Start, queue(Older, Newer), Queue)
+    ;   Queue0 = queue([], Newer),
         Newer \== []
     ->  foldl(push_sample(Kind), Newer, [], Older),
-        forget(Kind, Start, history(Older, [], LastUnknown), History)
-    ;   History = History0
+        forget(Kind, Start, queue(Older, []), Queue)
+    ;   Queue = Queue0
     ).
 
 push_sample(Kind, sample(Time, Truth, _), Stack, [sample(Time, Truth, Extreme)|Stack]) :-
@@ -1672,73 +2121,357 @@ push_sample(Kind, sample(Time, Truth, _), Stack, [sample(Time, Truth, Extreme)|S
     ;   Extreme = Truth
     ).
 
-history_value(history([sample(_, _, Extreme)|_], _, _), _, Extreme).
-history_value(history(_, [sample(_, _, Extreme)|_], _), _, Extreme).
-history_value(history(_, _, LastUnknown), Start, unknown) :-
-    LastUnknown \== never,
-    LastUnknown >= Start.
+window_value(queue([sample(_, _, Extreme)|_], _), _, _, Extreme).
+window_value(queue(_, [sample(_, _, Extreme)|_]), _, _, Extreme).
+window_value(_, gaps(Since, _), _, unknown) :-
+    Since \== never.
+window_value(_, gaps(_, LastLong), Start, unknown) :-
+    LastLong \== never,
+    LastLong >= Start.
 
-filter_alarm(filter(Time, Tracked, _, LastAlarm), Tracked, Alarm) :-
-    tracking(_, _, Release),
-    (   (   state_alarm(Tracked)
-        ;   LastAlarm \== never,
-            Time-LastAlarm < Release-1.0e-9
-        )
-    ->  Alarm = true
-    ;   Alarm = false
+                 /*******************************
+                 *       THE TRACKED STATE      *
+                 *******************************/
+
+% A tracker(Tracked, Credits, Untracked) has State-Seconds for each state's
+% credit, and for each alarm state whose alarm is on, since it was tracked.
+% Before its first sample, it is fresh(at_start) or fresh(newcomer).
+new_tracker(Before, fresh(Arrival)) :-
+    (   Before == never
+    ->  Arrival = at_start
+    ;   Arrival = newcomer
     ).
 
-% A state earns a second of credit for each second that the rules give it, and
-% loses one for each second that they do not.
-filter_step(start, Time, State, Filter) :-
-    findall(Each-0.0, kb_state(Each), Credits),
-    first_tracked(State, First),
-    filter_step(filter(Time, First, Credits, never), Time, State, Filter).
-filter_step(filter(Before, Old, Credits0, LastAlarm0), Time, State, filter(Time, Tracked, Credits, LastAlarm)) :-
-    Passed is Time-Before,
-    maplist(earn(Passed, State, Old), Credits0, Earned),
-    memberchk(State-Credit, Earned),
-    tracking(Delay, UnlikelyDelay, _),
-    (   unlikely(Old, State)
-    ->  Wait is max(Delay, UnlikelyDelay)
-    ;   Wait = Delay
+step_tracker(fresh(Arrival), _, _, Sample, tracker(Tracked, Credits, Untracked)) :-
+    first_tracked(Sample, Arrival, Tracked),
+    findall(State-0.0, kb_state(State), Credits),
+    keep_tracked_alarm(Tracked, [], Untracked).
+step_tracker(tracker(Old, Credits0, Untracked0), Meaning, Elapsed, Sample, tracker(Tracked, Credits, Untracked)) :-
+    (   Sample = sample(_, State, Possible, _)
+    ->  include(is_open_alarm(Meaning, State), Possible, Open),
+        maplist(earn(Meaning, Elapsed, State, Old, Open), Credits0, Earned),
+        follow_state(State, Old, Open, Earned, Tracked, Credits)
+    ;   Open = [],
+        maplist(lose_credit(Elapsed), Credits0, Credits),
+        Tracked = Old
     ),
-    (   State \== Old,
-        Credit >= Wait-1.0e-9
-    ->  Tracked = State,
-        findall(Each-0.0, kb_state(Each), Credits)
-    ;   Tracked = Old,
-        Credits = Earned
-    ),
-    (   state_alarm(Tracked)
-    ->  LastAlarm = Time
-    ;   LastAlarm = LastAlarm0
-    ).
+    convlist(within_release(Elapsed, Open), Untracked0, Untracked1),
+    keep_tracked_alarm(Tracked, Untracked1, Untracked).
 
-% While an alarm state waits at the start, the first state with no alarm is
+% While an alarm state waits for its delay, the first state with no alarm is
 % tracked.
-first_tracked(State, Tracked) :-
-    (   wait_at_start,
+first_tracked(missing, _, Tracked) :-
+    once(kb_state(Tracked)).
+first_tracked(sample(_, State, _, _), Arrival, Tracked) :-
+    (   (   wait_at_start
+        ;   Arrival == newcomer
+        ),
         state_alarm(State),
         tracking(Delay, _, _),
-        Delay > 1.0e-9,
+        is_longer(Delay, 0.0),
         kb_state(Quiet),
         \+ state_alarm(Quiet)
     ->  Tracked = Quiet
     ;   Tracked = State
     ).
 
-% Until one is tracked, the alarm states earn together.
-earn(Passed, State, Tracked, Each-Credit0, Each-Credit) :-
+is_open_alarm(current, State, Each) :-
+    Each \== State,
+    state_alarm(Each).
+
+% A state earns a second of credit for each second that the rules give it, and
+% loses one for each second that they do not. Doubt never ends an alarm.
+earn(Meaning, Elapsed, State, Tracked, Open, Each-Credit0, Each-Credit) :-
     (   Each == Tracked
     ->  Credit = 0.0
-    ;   (   Each == State
-        ;   state_alarm(Each),
-            state_alarm(State),
-            \+ state_alarm(Tracked)
+    ;   gains(Meaning, State, Tracked, Each),
+        \+ is_held_back(Tracked, Open, Each)
+    ->  Credit is Credit0+Elapsed
+    ;   stands_still(Tracked, Open, Each)
+    ->  Credit = Credit0
+    ;   lose_credit(Elapsed, Each-Credit0, Each-Credit)
+    ).
+
+lose_credit(Elapsed, State-Credit0, State-Credit) :-
+    Credit is max(0.0, Credit0-Elapsed).
+
+% States gain together against a tracked one of the other kind, so flickering
+% among them delays nothing.
+gains(Meaning, State, Tracked, Each) :-
+    State \== Tracked,
+    (   Each == State
+    ->  true
+    ;   state_alarm(Tracked)
+    ->  Meaning == current,
+        \+ state_alarm(State),
+        \+ state_alarm(Each)
+    ;   state_alarm(State),
+        state_alarm(Each)
+    ).
+
+is_held_back(Tracked, Open, State) :-
+    memberchk(Tracked, Open),
+    \+ state_alarm(State).
+
+stands_still(Tracked, Open, State) :-
+    Open \== [],
+    (   \+ state_alarm(State)
+    ->  memberchk(Tracked, Open)
+    ;   state_alarm(Tracked)
+    ->  memberchk(State, Open)
+    ;   true
+    ).
+
+follow_state(State, Old, Open, Earned, Tracked, Credits) :-
+    (   State \== Old,
+        \+ is_held_back(Old, Open, State),
+        memberchk(State-Credit, Earned),
+        change_delay(Old, State, Delay),
+        has_lasted(Credit, Delay)
+    ->  Tracked = State,
+        maplist(credit_after_change(Old, State, Open), Earned, Credits)
+    ;   Tracked = Old,
+        Credits = Earned
+    ).
+
+change_delay(Old, New, Seconds) :-
+    tracking(Delay, UnlikelyDelay, _),
+    (   unlikely(Old, New)
+    ->  Seconds is max(Delay, UnlikelyDelay)
+    ;   Seconds = Delay
+    ).
+
+credit_after_change(Old, New, Open, State-Credit0, State-Credit) :-
+    (   \+ state_alarm(Old),
+        \+ state_alarm(New),
+        stands_still(Old, Open, State)
+    ->  Credit = Credit0
+    ;   Credit = 0.0
+    ).
+
+within_release(Elapsed, Open, State-Seconds0, State-Seconds) :-
+    (   memberchk(State, Open)
+    ->  Seconds = Seconds0
+    ;   Seconds is Seconds0+Elapsed,
+        tracking(_, _, Release),
+        \+ has_lasted(Seconds, Release)
+    ).
+
+keep_tracked_alarm(Tracked, Untracked0, Untracked) :-
+    (   state_alarm(Tracked)
+    ->  delete(Untracked0, Tracked-_, Others),
+        Untracked = [Tracked-0.0|Others]
+    ;   Untracked = Untracked0
+    ).
+
+                 /*******************************
+                 *            ALARMS            *
+                 *******************************/
+
+% A watch(Alarm, Counter, Status, Verdict) follows one alarm.
+%
+%   - Counter is counter(Credit, ClearSeconds), or `tracker` for the alarm of
+%     a state_alarm/1.
+%   - Status is `off` or on(Start, DoubtSeconds).
+%   - Verdict is that of the last moment: `clear`, `open`, holds(sure),
+%     holds(unseen) for someone out of sight, or holds(unsure) if a state
+%     outside the alarm's is possible too.
+%
+% Doubt never silences. An unknown literal counts as met. While an alarm is
+% open, its counter stands still, and it does not end.
+
+% Until not_watched. After so long in doubt, an alarm that is sure again is a
+% new one.
+blind_seconds(30.0).
+
+% Until not_watched ends.
+sight_seconds(5.0).
+
+person_watches(Watches) :-
+    findall(watch(State, tracker, off, clear), state_alarm(State), OfStates),
+    findall(Watch, declared_watch(someone(_), Watch), Declared),
+    append(OfStates, Declared, Watches).
+
+room_watches([Blindness|Declared]) :-
+    new_watch(not_watched, Blindness),
+    findall(Watch, declared_watch(nobody(_), Watch), Declared).
+
+declared_watch(About, Watch) :-
+    enabled_alarm(Alarm, About, _),
+    new_watch(Alarm, Watch).
+
+new_watch(Alarm, watch(Alarm, counter(0.0, 0.0), off, clear)).
+
+enabled_alarm(Alarm, About, When) :-
+    alarm_when(Alarm, About, When),
+    \+ alarm_disabled(Alarm).
+
+has_alarm_on(Watches) :-
+    memberchk(watch(_, _, on(_, _), _), Watches).
+
+watch_conditions([], _, Conditions, Conditions).
+watch_conditions([watch(Alarm, _, Status, _)|Watches], Who, Conditions0, Conditions) :-
+    (   Status = on(Start, _)
+    ->  Conditions0 = [condition(Alarm, Who, Start)|More]
+    ;   Conditions0 = More
+    ),
+    watch_conditions(Watches, Who, More, Conditions).
+
+step_person_watch(Now, Elapsed, Sample, tracker(_, _, Untracked), Watch0, Watch) :-
+    Watch0 = watch(Alarm, Counter, Status0, _),
+    (   Counter == tracker
+    ->  person_verdict(Now, Sample, Alarm, [Alarm], [], Verdict),
+        (   memberchk(Alarm-_, Untracked)
+        ->  status_while_on(Now, Elapsed, Verdict, Status0, Status)
+        ;   Status = off
+        ),
+        Watch = watch(Alarm, tracker, Status, Verdict)
+    ;   once(alarm_when(Alarm, someone(States), When)),
+        person_verdict(Now, Sample, Alarm, States, When, Verdict),
+        step_watch(Now, Elapsed, Verdict, Watch0, Watch)
+    ).
+
+person_verdict(Now, Sample, Alarm, States, When, Verdict) :-
+    (   may_be_in(States, Sample),
+        applies(Now, Alarm, When, [Sample])
+    ->  Sample = sample(_, State, _, Sight),
+        (   \+ memberchk(State, States)
+        ->  Verdict = open
+        ;   \+ must_be_in(States, Sample)
+        ->  Verdict = holds(unsure)
+        ;   Sight == unseen
+        ->  Verdict = holds(unseen)
+        ;   Verdict = holds(sure)
         )
-    ->  Credit is Credit0+Passed
-    ;   Credit is max(0.0, Credit0-Passed)
+    ;   Verdict = clear
+    ).
+
+% The room is not watched while something has failed, or an alarm is in doubt.
+step_room(Now, Elapsed, Fault, Followed, Samples, [Blindness0|Declared0], [Blindness|Declared]) :-
+    maplist(step_nobody_watch(Now, Elapsed, Samples), Declared0, Declared),
+    (   (   Fault == true
+        ;   has_doubt(Declared)
+        ;   member(followed(_, _, _, _, _, Watches), Followed),
+            has_doubt(Watches)
+        )
+    ->  Verdict = holds(sure)
+    ;   Verdict = clear
+    ),
+    step_watch(Now, Elapsed, Verdict, Blindness0, Blindness).
+
+has_doubt(Watches) :-
+    (   memberchk(watch(_, _, _, open), Watches)
+    ->  true
+    ;   memberchk(watch(_, _, _, holds(unsure)), Watches)
+    ).
+
+step_nobody_watch(Now, Elapsed, Samples, Watch0, Watch) :-
+    Watch0 = watch(Alarm, _, _, _),
+    once(alarm_when(Alarm, nobody(States), When)),
+    (   \+ applies(Now, Alarm, When, Samples)
+    ->  Verdict = clear
+    ;   member(Sample, Samples),
+        must_be_in(States, Sample)
+    ->  Verdict = clear
+    ;   member(Sample, Samples),
+        may_be_in(States, Sample)
+    ->  Verdict = open
+    ;   Verdict = holds(sure)
+    ),
+    step_watch(Now, Elapsed, Verdict, Watch0, Watch).
+
+may_be_in(States, sample(_, _, Possible, _)) :-
+    member(State, Possible),
+    memberchk(State, States),
+    !.
+
+must_be_in(States, sample(_, _, Possible, _)) :-
+    subset(Possible, States).
+
+% Alarm is within its hours, and someone meets its literals.
+applies(now(_, _, _, Minute, Stale), Alarm, When, Samples) :-
+    is_within_hours(Alarm, Minute),
+    member(sample(Scene, _, _, _), Samples),
+    \+ ( member(Literal, When),
+         is_surely_false(Scene, Stale, Literal)
+       ),
+    !.
+
+is_surely_false(Scene, Stale, Literal) :-
+    literal_value(Scene, Literal, Truth),
+    float(Truth),
+    Truth =< 0.5,
+    literal_fact(Literal, Fact),
+    \+ memberchk(Fact, Stale).
+
+is_within_hours(Alarm, Minute) :-
+    (   Minute \== unknown,
+        alarm_hours(Alarm, From, To)
+    ->  minute_of_day(From, Start),
+        minute_of_day(To, End),
+        minute_of_day(24:0, Day),
+        (Minute-Start) mod Day < (End-Start) mod Day
+    ;   true
+    ).
+
+minute_of_day(Hours:Minutes, Minute) :-
+    Minute is 60*Hours+Minutes.
+
+step_watch(Now, Elapsed, Verdict, watch(Alarm, Counter0, Status0, _), watch(Alarm, Counter, Status, Verdict)) :-
+    (   alarm_timing(Alarm, Delay, Release)
+    ->  true
+    ;   blind_seconds(Delay),
+        sight_seconds(Release)
+    ),
+    (   Status0 == off
+    ->  count_while_off(Verdict, Elapsed, Delay, Counter0, Counter, Switch)
+    ;   count_while_on(Verdict, Elapsed, Release, Counter0, Counter, Switch)
+    ),
+    (   Switch == on
+    ->  status_while_on(Now, Elapsed, Verdict, Status0, Status)
+    ;   Status = off
+    ).
+
+% The credit rises while the alarm holds and falls while it is clear, so one
+% odd sample does not reset it.
+count_while_off(holds(_), Elapsed, Delay, counter(Credit0, _), counter(Credit, 0.0), Switch) :-
+    Earned is Credit0+Elapsed,
+    (   has_lasted(Earned, Delay)
+    ->  Credit = 0.0,
+        Switch = on
+    ;   Credit = Earned,
+        Switch = off
+    ).
+count_while_off(open, _, _, Counter, Counter, off).
+count_while_off(clear, Elapsed, _, counter(Credit0, Clear), counter(Credit, Clear), off) :-
+    Credit is max(0.0, Credit0-Elapsed).
+
+count_while_on(holds(_), _, _, counter(Credit, _), counter(Credit, 0.0), on).
+count_while_on(open, _, _, Counter, Counter, on).
+count_while_on(clear, Elapsed, Release, counter(Credit, Clear0), counter(Credit, Clear), Switch) :-
+    Clear is Clear0+Elapsed,
+    (   has_lasted(Clear, Release)
+    ->  Switch = off
+    ;   Switch = on
+    ).
+
+status_while_on(now(_, Seconds, _, _, _), Elapsed, Verdict, Status0, on(Start, Doubt)) :-
+    (   Status0 = on(Start0, Doubt0)
+    ->  true
+    ;   Start0 = Seconds,
+        Doubt0 = 0.0
+    ),
+    (   Verdict == holds(sure),
+        blind_seconds(Blind),
+        has_lasted(Doubt0, Blind)
+    ->  Start = Seconds
+    ;   Start = Start0
+    ),
+    (   Verdict == holds(sure)
+    ->  Doubt = 0.0
+    ;   Verdict == clear
+    ->  Doubt = Doubt0
+    ;   Doubt is Doubt0+Elapsed
     ).
 
                  /*******************************
@@ -1780,15 +2513,25 @@ derived_clauses(Scene, Pairs, Used, Clauses) :-
     reached_facts(fact_input, Facts, Ordered),
     include(is_derived, Ordered, Derived),
     include(is_combined, Ordered, Combined),
-    reached_facts(fact_input, Used, Needed),
+    findall(Fact, alarm_fact(Fact), OfAlarms),
+    append(Used, OfAlarms, Read),
+    reached_facts(fact_input, Read, Needed),
     exclude(is_derived, Needed, Sampled),
     maplist(unless_combined, Pairs, Values),
     compound_name_arguments(Cleared, scene, Values),
+    exclude(has_key(is_derived), Pairs, UnderivedPairs),
+    pairs_values(UnderivedPairs, Underived),
     Clauses = [ derived_facts(Derived),
                 combined_facts(Combined),
                 sampled_facts(Sampled),
-                without_combined(Scene, Cleared)
+                without_combined(Scene, Cleared),
+                underived_values(Scene, Underived)
               ].
+
+alarm_fact(Fact) :-
+    enabled_alarm(_, _, When),
+    member(Literal, When),
+    literal_fact(Literal, Fact).
 
 % A pattern lists the truths that one cell gives to its column's facts.
 patterns_clause(Scene, Pairs, column_patterns(Scene, Columns)) :-

@@ -5,7 +5,8 @@ from dataclasses import replace
 from hypothesis import strategies as st
 
 from logipar import RuleSet
-from logipar.ruleset import Fact, Literal, Rule, State
+from logipar.ruleset import Fact, Literal, Rule, State, Tracking
+from logipar.ruleset.parts import Alarm
 
 # Most of these mean something to Prolog, ProbLog, SymPy or the exported knowledge base.
 NAMES = [
@@ -123,6 +124,37 @@ def _draw_constraints(draw, fact_names):
     at_most_one = [[literal.fact for literal in group] for group in groups[::2]]
     implies = [group[:2] for group in groups[1::2]]
     return at_most_one, implies
+
+
+@st.composite
+def with_alarms(draw, rules):
+    """The same rules, with other alarm states, declared alarms and tracking."""
+    seconds = st.sampled_from([1.0, 0.0, 0.3, 2.0, 10.0])
+    state_names = st.sampled_from(rules.state_names)
+    states = [replace(state, alarm=draw(st.booleans())) for state in rules.states]
+    free_names = ["dynamic_", "fall", *(state.name for state in states if not state.alarm)]
+    alarms = [
+        Alarm(
+            name,
+            **{draw(st.sampled_from(["state", "nobody"])): draw(st.lists(state_names, min_size=1, max_size=2))},
+            when=draw(bodies(list(rules.fact_names), 2)),
+            delay=draw(seconds),
+            release=draw(seconds),
+            between=draw(st.sampled_from([None, None, ("22:00", "06:00"), ("08:09", "24:00")])),
+            enabled=draw(st.integers(0, 5)) < 5,
+        )
+        for name in draw(st.lists(st.sampled_from(free_names), max_size=3, unique=True))
+    ]
+    tracking = Tracking(
+        delay=draw(seconds),
+        unlikely=draw(st.lists(st.tuples(state_names, state_names), max_size=3)),
+        unlikely_delay=draw(seconds),
+        release=draw(seconds),
+        wait_at_start=draw(st.booleans()),
+        remember=draw(st.sampled_from([60.0, 0.0, 2.0])),
+        remember_in_alarm=draw(st.sampled_from([5.0, 0.0, 100.0])),
+    )
+    return replace(rules, states=states, alarms=alarms, tracking=tracking)
 
 
 @st.composite

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from logipar import symbolic
-from logipar.decide import Decision, decide_all
+from logipar.decide import Decider, Decision
 from logipar.errors import UndecidedError, at
 from logipar.ruleset import RuleSet
 from logipar.ruleset.policy import enabling, with_policy
@@ -109,7 +109,7 @@ def _check_alarms(rules: RuleSet) -> EngineResult:
     rules = with_policy(rules, enabling(alarm.name for alarm in rules.alarms))
     times, scenes = sample_timeline(rules, _TIMELINE_MOMENTS, seed=0)
     derived = PrologTimeline(rules).follow(times, scenes)
-    expected = map(derived_of, decide_all(rules, times, scenes))
+    expected = map(derived_of, map(Decider(rules).decide, times, scenes))
     for time, found, wanted in zip(times, derived, expected, strict=True):
         place = f"at {time:g} s of a generated timeline"
         if found.subjects != wanted.subjects:

@@ -62,10 +62,10 @@ class Literal(NamedTuple):
         return f"not {self.fact}" if self.negated else self.fact
 
 
-def _number(low: float, high: float) -> GetPydanticSchema:
+def _number(low: float, high: float, mend: str | None = None) -> GetPydanticSchema:
     # Adding zero turns -0.0 into 0.0, so that equal rules export the same bytes.
     number = Annotated[float, Field(ge=low, le=high), AfterValidator(lambda value: value + 0.0)]
-    return read_as(number, f"Write a number from {low:g} to {high:g}, without quotes.")
+    return read_as(number, mend or f"Write a number from {low:g} to {high:g}, without quotes.")
 
 
 _LIST_MEND = 'Write a list, as in ["edge_sit", "not caregiver"].'
@@ -120,7 +120,7 @@ def _time_of_day(given: object) -> object:
 _DURATION_MEND = 'Write seconds, or a duration with its unit, as in "15 min".'
 _HOURS_MEND = 'Write two times of day, as in ["22:00", "06:00"].'
 
-_Duration = Annotated[float, read_as(Seconds, _DURATION_MEND), BeforeValidator(_seconds_in)]
+_Duration = Annotated[float, _number(0, _MAX_TRACKING_SECONDS, _DURATION_MEND), BeforeValidator(_seconds_in)]
 _Hours = Annotated[tuple[str, str], read_as(PairOf[Annotated[str, BeforeValidator(_time_of_day)]], _HOURS_MEND)]
 _Priority = Annotated[str, read_as(typing.Literal["high", "medium", "low"], 'Write "high", "medium" or "low".')]
 _StateNames = Annotated[

@@ -91,7 +91,7 @@ def test_a_combined_fact_is_computed_and_a_value_that_contradicts_it_is_refused(
 
 
 def test_the_page_defines_them(rules):
-    assert "(not in_bed) throughout the last 600 s" in str(rules)
+    assert "not in_bed throughout the last 600 s" in str(rules)
     assert "helped means: caregiver or walking_frame." in str(rules)
 
 

@@ -43,6 +43,7 @@ def followed(text, **settings):
         ("ccfcccffff", {"delay": 0.3}, "ccccccccFF"),
         ("fffccc", {"delay": 0.3}, "FFFFFc"),
         ("cfefefe", {"delay": 0.3}, "cccFFFF"),
+        ("fcucucu", {"delay": 0.3}, "FFFcccc"),
         ("cffcffcff", {"delay": 0.3}, "cccccFFFF"),
         ("cfccfcccc", {"release": 0.3}, "cFCCFCCcc"),
         ("cuucffff", {"unlikely": [("calm", "fall")], "unlikely_delay": 0.4}, "cuuccccF"),
@@ -72,24 +73,39 @@ def test_an_alarm_is_never_later_than_the_stated_delay(time, tracking, data):
         assert alarm or since is None or now - since < max(tracking.delay, tracking.unlikely_delay)
 
 
-@given(times, st.sampled_from(["recently", "held"]), seconds, st.data())
+def window_by_definition(kind, span, time, values):
+    """The window's value at the last of the samples."""
+    if kind == "held" and time[-1] - time[0] < span - 1e-9:
+        return 0.0
+    inside = np.flatnonzero(time >= time[-1] - span - 1e-9)
+    known = [values[index] for index in inside if not np.isnan(values[index])]
+    value = max(known, default=np.nan) if kind == "recently" else min(known, default=np.nan)
+    is_decided = value > 0.5 if kind == "recently" else value < 0.5
+    has_long_gap = any(
+        np.isnan(values[first : last + 1]).all() and time[last] - time[first] > span / 10 + 1e-9
+        for last in inside
+        for first in range(last)
+    )
+    return value if is_decided or not (has_long_gap or np.isnan(values[-1])) else np.nan
+
+
+@given(times, st.sampled_from(["recently", "held"]), seconds | st.just(5.0), st.data())
 def test_a_window_is_its_definition(time, kind, length, data):
-    values = np.array([data.draw(st.sampled_from([0.0, 0.2, 0.5, 0.9, np.nan])) for _ in time])
-    expected = []
-    for now in range(len(time)):
-        inside = values[: now + 1][time[: now + 1] >= time[now] - length - 1e-9]
-        known = inside[~np.isnan(inside)]
-        if kind == "recently":
-            value = max(known, default=np.nan)
-            is_decided = value > 0.5
-        else:
-            value = min(known, default=np.nan)
-            is_decided = value < 0.5
-        expected.append(value if is_decided or len(known) == len(inside) else np.nan)
+    values = np.array([data.draw(st.sampled_from([0.0, 0.2, 0.5, 0.9, np.nan, np.nan])) for _ in time])
+    expected = [window_by_definition(kind, length, time[:end], values[:end]) for end in range(1, len(time) + 1)]
     fact = Fact("w", **{kind: "x"}, seconds=length)
     np.testing.assert_array_equal(window_values(fact, time, values), expected)
     window = Window(fact)
     np.testing.assert_array_equal([window.step(*sample) for sample in zip(time, values, strict=True)], expected)
+
+
+@pytest.mark.parametrize(
+    ("old_meaning", "expected"), [(False, [0, 0, 1, np.nan, 1, 1]), (True, [1, 1, 1, np.nan, np.nan, np.nan])]
+)
+def test_held_waits_for_its_span_and_passes_over_one_unknown_sample(old_meaning, expected):
+    window = Window(Fact("w", held="x", seconds=2), old_meaning=old_meaning)
+    found = [window.step(time, truth) for time, truth in enumerate([1, 1, 1, np.nan, 1, 1])]
+    np.testing.assert_array_equal(found, expected)
 
 
 @given(rule_sets(most_facts=6, columns=False, second_level=True), times, st.data())

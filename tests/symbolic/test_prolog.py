@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from logipar import InputError, RuleSet, symbolic
 from logipar.ruleset import Fact, Rule, State
 from logipar.ruleset.columns import EMPTY_MARKS
-from logipar.ruleset.inputs import as_rows
+from logipar.scene import Scene
 from logipar.symbolic.engines.prolog_engine import PrologTimeline
 from logipar.symbolic.engines.terms import atom, number, string
 from tests.strategies import COLUMN_FACTS, cases, rule_sets
@@ -156,11 +156,10 @@ def test_a_combined_fact_is_always_computed(goal, error):
 
 def test_a_window_reaches_back_into_earlier_pieces_of_a_timeline():
     timeline = PrologTimeline(SECOND_LEVEL)
-    timeline.restart()
     states = []
     for seconds, in_bed in [(0, 1), (300, 0), (600, 0), (601, 0)]:
-        row = as_rows(SECOND_LEVEL, {"long_up": None, "caregiver": 0, "frame": 0, "in_bed": in_bed})
-        states += [state for state, _, _ in timeline.follow([seconds], row)]
+        (derived,) = timeline.follow([seconds], [Scene({"caregiver": 0, "frame": 0, "in_bed": in_bed})])
+        states.append(derived.subjects[None][0])
     assert states == ["calm", "calm", "calm", "alarm"]
 
 

@@ -96,14 +96,29 @@ def _check_prolog_file(rules: RuleSet, file: Path, rows: np.ndarray, deadline: D
         return result
     text = read_text(file)
     if text.startswith(_FORMAT_1_HEADER):
-        problem = _table_problem(rules, _as_in_format_1(found), _as_in_format_1(expected))
+        problem = _format_1_problem(rules, found, expected)
     else:
         problem = _table_problem(rules, found, expected) or _wording_problem(rules, text)
     return replace(result, facts=None, problem=problem) if problem else result
 
 
-def _as_in_format_1(examined: _Examined) -> _Examined:
-    return examined._replace(order=[text for text in examined.order if not text.startswith(_NOT_COMPARED_IN_FORMAT_1)])
+def _format_1_problem(rules: RuleSet, found: _Examined, expected: _Examined) -> str | None:
+    """As `_table_problem`, but for what such a file was right to have otherwise."""
+    outdated = {text for text in found.clauses.keys() - expected.clauses if _is_outdated(rules, found.clauses[text])}
+
+    def compared_part(examined: _Examined) -> _Examined:
+        order = [text for text in examined.order if not text.startswith(_NOT_COMPARED_IN_FORMAT_1)]
+        return examined._replace(order=[text for text in order if text not in outdated])
+
+    return _table_problem(rules, compared_part(found), compared_part(expected))
+
+
+def _is_outdated(rules: RuleSet, clause: Any) -> bool:
+    """In format 1, `held` did not wait for its span, so its being false could make a `recently` window true."""
+    held = [("not", fact.name) for fact in rules.facts if fact.held]
+    recently = [("not", fact.name) for fact in rules.facts if fact.recently]
+    literals = clause[1:] if clause[0] == "excludes" else ()
+    return any(each in held for each in literals) and any(each in recently for each in literals)
 
 
 def _table_problem(rules: RuleSet, found: _Examined, expected: _Examined) -> str | None:

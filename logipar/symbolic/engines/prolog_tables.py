@@ -177,7 +177,7 @@ def _alarm_tables(rules: RuleSet) -> list[str]:
     remembering = [f"remembering({number(settings.remember)}, {number(settings.remember_in_alarm)})"]
     return [
         _internal_table("The states that call for help.", alarms),
-        _internal_table("For the tracker, in seconds: the delay, that of an unlikely change, and the release.", tracking),
+        _internal_table("For tracking, in seconds: the delay, that of an unlikely change, and the release.", tracking),
         _internal_table("An alarm state waits out the delay at the start of a timeline too.", waits),
         _internal_table("The seconds for which someone out of sight counts: with no alarm, and with one.", remembering),
         _ALARMS_COMMENT if rules.alarms else "",

@@ -53,3 +53,23 @@ def test_a_file_that_never_answers_is_undecided_at_the_time_limit(bed_exit, tmp_
     file.write_text(symbolic.export_rules(bed_exit, {"pl": "prolog", "plp": "problog"}[suffix]) + endless)
     result = symbolic.check_knowledge_base(bed_exit, file, time_limit=0.3).engines[str(file)]
     assert not result.ran and "no answer in 0.3 s" in result.problem
+
+
+@pytest.mark.parametrize(("weight", "is_accepted"), [("4.0", True), ("4.5", False)])
+def test_a_file_of_format_1_may_have_its_own_words_and_no_people(bed_exit, tmp_path, weight, is_accepted):
+    text = symbolic.export_rules(bed_exit).replace("base, format 2", "base, format 1")
+    text = text.replace("it is not true that a caregiver is present", "not (a caregiver is present)")
+    text = text.replace("remembering(43200.0, 600.0).", "").replace("exit, 4.0)", f"exit, {weight})")
+    assert "not (a caregiver" in text
+    (tmp_path / "kb.pl").write_text(text)
+    assert symbolic.check_knowledge_base(bed_exit, tmp_path / "kb.pl").ok == is_accepted
+
+
+@pytest.mark.parametrize(("format_", "is_accepted"), [(1, True), (2, False)])
+def test_only_format_1_may_take_a_window_that_has_not_held_for_one_that_was_broken(tmp_path, format_, is_accepted):
+    facts = [Fact("up"), Fact("long_up", held="up", seconds=5), Fact("was_down", recently="not up", seconds=5)]
+    rules = RuleSet(states=[State("a"), State("b")], facts=facts)
+    text = symbolic.export_rules(rules).replace("base, format 2", f"base, format {format_}")
+    text = text.replace("\nexcludes(", "\nexcludes(not(long_up), not(was_down)).\nexcludes(", 1)
+    (tmp_path / "kb.pl").write_text(text)
+    assert symbolic.check_knowledge_base(rules, tmp_path / "kb.pl").ok == is_accepted
