@@ -19,7 +19,7 @@ from logipar.ruleset import RuleSet
 from logipar.ruleset.columns import Cell, compared_cell, read_cell, read_cell_for
 from logipar.ruleset.constraints import violations
 from logipar.ruleset.inputs import Facts, as_facts
-from logipar.ruleset.timeline import seconds_looked_back
+from logipar.ruleset.timeline import UNKNOWN_SHARE
 from logipar.ruleset.yes_no import parse_truth
 from logipar.symbolic.queries.sentences import label
 from logipar.symbolic.solver.deadline import TIME_LIMIT
@@ -136,11 +136,11 @@ def explain_scene(
 
 def _observe_moment(model: Model, moments: Moments, moment: int) -> tuple[np.ndarray, _CameraShares]:
     """The moment's facts, from only as much of its timeline as the windows and the fact sources need."""
-    history_seconds = seconds_looked_back(model.rules) + warm_up_seconds(model.sources)
     now = moments.time[moment]
-    is_recent = (moments.time <= now) & (moments.time >= now - history_seconds - _HISTORY_TOLERANCE)
     timeline = sequence_numbers(moments)
-    is_needed = is_recent & (timeline == timeline[moment])
+    is_so_far = (timeline == timeline[moment]) & (moments.time <= now)
+    start = _earliest_needed(model.rules, moments.time[is_so_far], now) - warm_up_seconds(model.sources)
+    is_needed = is_so_far & (moments.time >= start - _HISTORY_TOLERANCE)
     is_needed[moment] = True  # it may have no time
 
     observation = observe(model, moments.take(is_needed))
@@ -149,6 +149,19 @@ def _observe_moment(model: Model, moments: Moments, moment: int) -> tuple[np.nda
     for fact, shares in observation.shares.items():
         cameras[fact] = dict(zip(observation.views, shares[position].tolist(), strict=True))
     return observation.values[position], cameras
+
+
+def _earliest_needed(rules: RuleSet, times: np.ndarray, now: float) -> float:
+    """A window needs a sample from before its span, to know that the span has passed and which unknowns were brief."""
+    needed_from = dict.fromkeys(rules.fact_names, now)
+    for fact in reversed(rules.derived_facts):
+        start = needed_from[fact.name]
+        if fact.seconds is not None:
+            start -= (1 + UNKNOWN_SHARE) * fact.seconds + _HISTORY_TOLERANCE
+            start = max(times[times <= start], default=start)
+        for literal in fact.inputs:
+            needed_from[literal.fact] = min(needed_from[literal.fact], start)
+    return min(needed_from.values(), default=now)
 
 
 def _used_columns(rules: RuleSet) -> list[str]:

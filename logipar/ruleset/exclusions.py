@@ -67,7 +67,7 @@ class Occurrence(NamedTuple):
 
 
 def occurrence(window: Fact) -> Occurrence:
-    """A literal has not held exactly if its opposite was recently true."""
+    """A literal has not held if its opposite was recently true. Nor has it until the span has passed."""
     seconds = window.seconds or 0.0
     if window.takes_maximum:
         return Occurrence(Literal(window.name), window.inputs[0], seconds)
@@ -84,7 +84,10 @@ def combined_exclusions(facts: Sequence[Fact]) -> Iterator[Exclusion]:
 
 
 def _related_window_exclusions(windows: Sequence[Fact], definitions: Sequence[Exclusion]) -> Iterator[Exclusion]:
-    """If one literal implies another, then its occurring implies that the other occurred in any window as long."""
+    """If one literal implies another, then its occurring implies that the other occurred in any window as long.
+
+    A `held` window is also false until its span has passed, so its being false says nothing of a `recently` window.
+    """
     implications: dict[Literal, list[Literal]] = defaultdict(list)
     for first, second in definitions:
         implications[first].append(second.opposite())
@@ -96,7 +99,10 @@ def _related_window_exclusions(windows: Sequence[Fact], definitions: Sequence[Ex
     for literal, premises in by_literal.items():
         for implied in _implied_literals(literal, implications):
             for premise, consequence in product(premises, by_literal.get(implied, [])):
-                if premise.occurred.fact != consequence.occurred.fact and premise.seconds <= consequence.seconds:
+                is_held_to_recently = premise.occurred.negated and not consequence.occurred.negated
+                if is_held_to_recently or premise.occurred.fact == consequence.occurred.fact:
+                    continue
+                if premise.seconds <= consequence.seconds:
                     yield _implication(premise.occurred, consequence.occurred)
 
 

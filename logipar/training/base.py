@@ -8,13 +8,14 @@ from logipar.data.tables.moments import Moments
 from logipar.errors import InputError
 from logipar.progress import log
 from logipar.ruleset import RuleSet, State
-from logipar.symbolic.queries.alarm_changes import has_alarm
 from logipar.symbolic.queries.properties import Property
 from logipar.text import printable
 from logipar.training.keeping_rules import keeps_rules_by_default
+from logipar.training.kept_alarms import alarms_that_remain
 from logipar.training.request import Base, Request
 from logipar.training.rules.declarations import states_for
 from logipar.training.rules.timed_properties import is_proved
+from logipar.training.rules.tracking import without_timing
 from logipar.training.settings import CameraSettings
 from logipar.training.teaching.plan import looks_of
 
@@ -37,7 +38,7 @@ def starting_from(base: Base, moments: Moments, request: Request, *, keep_rules:
     given = rules
     if not keep_rules:
         given = _without_looks(_facts_and_labelled_states(rules, labels, moments), base, moments)
-    if not request.alarms and has_alarm(rules) and not has_alarm(given):
+    if not request.alarms and rules.enabled_alarms and not given.enabled_alarms:
         log.warning("None of these states is an alarm, so the model will raise none. Choose one with --alarm LABEL.")
     properties = request.properties or _properties_to_keep(base, given)
     _warn_of_dropped_properties(base, properties, are_given=bool(request.properties))
@@ -72,13 +73,20 @@ def _warn_of_facts_with_no_source(base: Base, moments: Moments) -> None:
 
 
 def _facts_and_labelled_states(rules: RuleSet, labels: Sequence[str], moments: Moments) -> RuleSet:
-    """A state that the base has too keeps its name, and whether it alarms."""
+    """A state that the base has too keeps its name and its alarms. The tracking's times are chosen anew."""
     if len(labels) < 2:
         raise InputError(f"{moments.table.name} needs at least two labels to learn rules anew. Use --keep-rules.")
     labelled = {find_state(rules.states, label) for label in labels}
     shared = [replace(state, bias=State.bias) for index, state in enumerate(rules.states) if index in labelled]
     states = states_for(labels, shared)
-    return RuleSet(states=states, facts=rules.facts, at_most_one=rules.at_most_one, implies=rules.implies)
+    return RuleSet(
+        states=states,
+        facts=rules.facts,
+        at_most_one=rules.at_most_one,
+        implies=rules.implies,
+        alarms=alarms_that_remain(rules.alarms, [state.name for state in shared], rules.fact_names),
+        tracking=without_timing(rules.tracking),
+    )
 
 
 def _without_looks(given: RuleSet, base: Base, moments: Moments) -> RuleSet:
@@ -92,6 +100,7 @@ def _without_looks(given: RuleSet, base: Base, moments: Moments) -> RuleSet:
     return replace(
         given,
         facts=facts,
+        alarms=alarms_that_remain(given.alarms, given.state_names, names),
         at_most_one=[group for group in at_most_one if len(group) > 1],
         implies=[pair for pair in given.implies if all(literal.fact in names for literal in pair)],
     )
@@ -105,10 +114,11 @@ def _properties_to_keep(base: Base, given: RuleSet) -> list[Property]:
 def _applies(claim: Property, old: RuleSet, new: RuleSet) -> bool:
     try:
         claim.premises_in(new)
+        claim.alarms_in(new)
         named = {old.state_names[state] for state in claim.named_states(old)}
         if not is_proved(old, claim):
             return False
-    except InputError:  # it names a fact or a state that is not declared
+    except InputError:  # it names a fact, a state or an alarm that is not declared
         return False
     if claim.seconds is not None:
         # Under other states, the user may well want an alarm for other scenes, or none.

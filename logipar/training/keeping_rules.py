@@ -43,6 +43,6 @@ def _require_no_typo(label: str, rules: RuleSet, moments: Moments) -> None:
 def _may_answer_alarms(rules: RuleSet, labels: Sequence[str], moments: Moments) -> bool:
     """As a table from a log does. New rules would keep the alarm's name, and lose other states and their proofs."""
     labelled = {find_state(rules.states, label) for label in labels}
-    has_alarm = any(state.alarm for index, state in enumerate(rules.states) if index in labelled)
+    has_alarm = any(rules.is_alarm_state[index] for index in labelled if index is not None)
     lacks_a_state = not labelled.issuperset(range(len(rules.states)))
     return not moments.views and has_alarm and lacks_a_state

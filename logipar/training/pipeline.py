@@ -21,8 +21,8 @@ from logipar.training.revision import revise
 from logipar.training.rules.declarations import drop_unused_and_warn, without_unused_facts
 from logipar.training.rules.enforce import enforce_properties
 from logipar.training.rules.significance import significance
-from logipar.training.rules.timed_properties import warn_of_slow_tracking, with_timely_tracking
-from logipar.training.rules.tracking import best_tracking
+from logipar.training.rules.timed_properties import warn_of_unproved, with_timely_tracking
+from logipar.training.rules.tracking import best_tracking, has_stated_timing
 from logipar.training.teaching.teach import Taught
 from logipar.training.training_set import LearnedRules, Supplied, TrainingSet
 from logipar.training.vision.checkpoint import Checkpoint
@@ -86,10 +86,10 @@ def _constrained(plan: Plan, fitted: Fitted) -> _FinalRules:
     examples = fitted.learned.examples_for(fitted.rules)
     constrained = enforce_properties(fitted.rules, examples, training_set.settings, properties)
     rules = drop_unused_and_warn(constrained, training_set.start, plan.kept_facts)
-    if training_set.declared.has_stated_tracking:
-        warn_of_slow_tracking(rules, properties)
-    elif plan.is_timed:
+    if plan.is_timed and not has_stated_timing(training_set.declared):
         rules = with_timely_tracking(_with_tracking(rules, training_set, fitted.supplied_unseen), properties)
+    else:
+        warn_of_unproved(rules, properties)
     return _FinalRules(
         rules,
         unconstrained=None if constrained is fitted.rules else fitted.rules,

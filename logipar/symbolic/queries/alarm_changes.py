@@ -3,7 +3,8 @@
 Everything that an alarm depends on is compared here, so an empty list shows that the alarms are the same for every
 input. The reverse does not hold: a listed change may happen to leave every alarm as it was.
 
-An alarm does not depend on `label`, `says`, `fixed`, `doubt` or `locked`, or on facts that no rule reads.
+An alarm does not depend on `label`, `says`, `says_not`, `fixed`, `doubt` or `locked`, or on facts that neither a rule
+nor an alarm reads. A disabled alarm counts too, because a room may enable it.
 """
 
 from collections import Counter
@@ -12,7 +13,7 @@ from dataclasses import replace
 from itertools import combinations, permutations
 from typing import NamedTuple
 
-from logipar.ruleset import Literal, Rule, RuleSet
+from logipar.ruleset import Alarm, Literal, Rule, RuleSet
 from logipar.ruleset.constraints import linked_facts
 from logipar.ruleset.timeline import state_while_waiting
 from logipar.ruleset.words import describe_literal
@@ -42,7 +43,8 @@ class _Term(NamedTuple):
 
 
 def has_alarm(rules: RuleSet) -> bool:
-    return any(state.alarm for state in rules.states)
+    """Whether it declares any, enabled or not."""
+    return bool(rules.all_alarms)
 
 
 def alarm_changes(old: RuleSet, new: RuleSet, deadline: Deadline) -> list[str]:
@@ -53,7 +55,9 @@ def alarm_changes(old: RuleSet, new: RuleSet, deadline: Deadline) -> list[str]:
     changes = [
         *_renamed_alarms(old, new),
         *_state_changes(old, aligned),
+        *_declared_alarm_changes(old, aligned),
         *_tracking_changes(old, aligned),
+        *_memory_changes(old, aligned),
         *_score_changes(old, aligned),
         *_constraint_changes(old, aligned),
     ]
@@ -85,14 +89,17 @@ def _state_changes(old: RuleSet, new: RuleSet) -> Iterator[str]:
     after = {state.name: state for state in new.states}
     for name in before | after:
         if name not in after:
-            effect = "and its alarm with it" if before[name].alarm else _OTHER_WINNER
+            effect = "and its alarm with it" if old.is_alarm_state[old.state_index(name)] else _OTHER_WINNER
             yield f"state {name} is removed, {effect}"
         elif name not in before:
-            effect = "raises an alarm" if after[name].alarm else "can win in place of an alarm state"
+            is_alarm_state = new.is_alarm_state[new.state_index(name)]
+            effect = "raises an alarm" if is_alarm_state else "can win in place of an alarm state"
             yield f"state {name} is added, and {effect}"
         else:
             if before[name].alarm != after[name].alarm:
-                yield f"state {name} {'now' if after[name].alarm else 'no longer'} raises an alarm"
+                has_declared = any(name in alarm.state for alarm in [*old.alarms, *new.alarms] if alarm.enabled)
+                whose = " by `alarm = true`" if has_declared else ""
+                yield f"state {name} {'now' if after[name].alarm else 'no longer'} raises an alarm{whose}"
             if before[name].bias != after[name].bias:
                 change = _goes_from(before[name].bias, after[name].bias)
                 yield f"the bias of state {name} {change}, {_OTHER_WINNER}"
@@ -102,7 +109,76 @@ def _state_changes(old: RuleSet, new: RuleSet) -> Iterator[str]:
         yield "the states are in another order, and a tie goes to the one listed first"
 
 
+def _declared_alarm_changes(old: RuleSet, new: RuleSet) -> Iterator[str]:
+    before = {alarm.name: alarm for alarm in old.alarms}
+    after = {alarm.name: alarm for alarm in new.alarms}
+    for name in before | after:
+        if name not in after:
+            changes = [f"alarm {name} is removed"]
+        elif name not in before:
+            changes = [f"alarm {name} is added"]
+        else:
+            changes = [*_setting_changes(before[name], after[name]), *_when_changes(old, new, name)]
+        is_enabled = any(alarms[name].enabled for alarms in (before, after) if name in alarms)
+        yield from changes if is_enabled else [f"{change} (where a room enables it)" for change in changes]
+
+
+def _setting_changes(old: Alarm, new: Alarm) -> Iterator[str]:
+    alarm = f"alarm {new.name}"
+    if old.enabled != new.enabled:
+        yield f"{alarm} is {'now' if new.enabled else 'no longer'} enabled"
+    if (set(old.state), set(old.nobody)) != (set(new.state), set(new.nobody)):
+        yield f"{alarm} is now about {_describe_subject(new)}, and was about {_describe_subject(old)}"
+    if old.priority != new.priority:
+        yield f"the priority of {alarm} goes from {old.priority} to {new.priority}"
+    if old.delay != new.delay:
+        when = "sooner" if new.delay < old.delay else "later"
+        yield f"the delay of {alarm} {_goes_from(old.delay, new.delay, ' s')}, so it starts {when}"
+    if old.release != new.release:
+        when = "sooner" if new.release < old.release else "later"
+        yield f"the release of {alarm} {_goes_from(old.release, new.release, ' s')}, so it ends {when}"
+    if old.minutes != new.minutes:
+        yield f"{alarm} now applies {_describe_hours(new)}, and applied {_describe_hours(old)}"
+
+
+def _describe_subject(alarm: Alarm) -> str:
+    return f"{'someone' if alarm.state else 'nobody'} in {' or '.join(alarm.state or alarm.nobody)}"
+
+
+def _describe_hours(alarm: Alarm) -> str:
+    return f"from {alarm.between[0]} to {alarm.between[1]}" if alarm.between else "at all hours"
+
+
+def _when_changes(old: RuleSet, new: RuleSet, name: str) -> Iterator[str]:
+    """Priors do not count here, because an unknown literal is met."""
+    before = old.alarm(name).when
+    after = new.alarm(name).when
+    old_definitions = definitions(old)
+    new_definitions = definitions(new)
+    old_literals = {(old_definitions[fact], negated) for fact, negated in before}
+    if old_literals == {(new_definitions[fact], negated) for fact, negated in after}:
+        return
+    effect = f"so alarm {name} can hold at other moments"
+    if set(before) == set(after):
+        for fact, _ in before:
+            yield from _definition_changes(old, fact, new, fact, effect)
+    else:
+        yield f"`when` goes from {list(map(str, before))} to {list(map(str, after))}, {effect}"
+
+
+def _memory_changes(old: RuleSet, new: RuleSet) -> Iterator[str]:
+    for key, who in [("remember", "someone out of sight"), ("remember_in_alarm", "someone in alarm and out of sight")]:
+        before = getattr(old.tracking, key)
+        after = getattr(new.tracking, key)
+        if before != after:
+            when = "sooner" if after < before else "later"
+            yield f"{key} {_goes_from(before, after, ' s')}, so {who} is forgotten {when}"
+
+
 def _tracking_changes(old: RuleSet, new: RuleSet) -> Iterator[str]:
+    """The tracker times only the states with `alarm = true`."""
+    if not any(state.alarm for state in [*old.states, *new.states]):
+        return
     before = old.tracking
     after = new.tracking
     if before.delay != after.delay:
@@ -157,12 +233,12 @@ def _score_changes(old: RuleSet, new: RuleSet) -> Iterator[str]:
     for old_name in old_facts:
         new_name = old_name if old_name in new_facts else new_by_definition.get(old_definitions[old_name])
         if new_name is not None:
-            changes += _definition_changes(old, old_name, new, new_name)
+            changes += _definition_changes(old, old_name, new, new_name, _OTHER_WINNER)
             changes += _prior_changes(old, old_name, new, new_name)
     yield from dict.fromkeys(changes)
 
 
-def _definition_changes(old: RuleSet, old_name: str, new: RuleSet, new_name: str) -> Iterator[str]:
+def _definition_changes(old: RuleSet, old_name: str, new: RuleSet, new_name: str, effect: str) -> Iterator[str]:
     """The change to a fact's definition or, if that reads as before, the changes to the facts beneath it."""
     old_definitions = definitions(old)
     new_definitions = definitions(new)
@@ -178,7 +254,7 @@ def _definition_changes(old: RuleSet, old_name: str, new: RuleSet, new_name: str
         if was == now and changed:
             pairs += [pair for pair in changed if pair not in pairs]
         else:
-            yield f'fact {after} goes from "{was}" to "{now}", {_OTHER_WINNER}'
+            yield f'fact {after} goes from "{was}" to "{now}", {effect}'
 
 
 def _prior_changes(old: RuleSet, old_name: str, new: RuleSet, new_name: str) -> Iterator[str]:
@@ -226,7 +302,7 @@ def _is_written_alike(old: Rule, new: Rule) -> bool:
 
 def _describe_definition(rules: RuleSet, name: str) -> str:
     # `says` would hide the definition.
-    facts = [replace(fact, says=None, doubt=None) for fact in rules.facts]
+    facts = [replace(fact, says=None, says_not=None, doubt=None) for fact in rules.facts]
     plain = replace(rules, facts=facts)
     fact = plain.fact(name)
     if not fact.is_combined:
@@ -236,8 +312,8 @@ def _describe_definition(rules: RuleSet, name: str) -> str:
 
 
 def _constraint_changes(old: RuleSet, new: RuleSet) -> Iterator[str]:
-    """Constraints decide the possible states. The monitor warns by them, and carries an alarm over a restart."""
-    effect = "which can change the monitor's alarm_possible warning while facts are unknown"
+    """Constraints decide the possible states. While an alarm's state is possible, its counter stands still."""
+    effect = "which can change when an alarm starts or ends while facts are unknown"
     before = _stated_exclusions(old)
     after = _stated_exclusions(new)
     for key, (one, other) in (before | after).items():

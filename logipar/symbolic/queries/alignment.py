@@ -131,7 +131,8 @@ def _as_shared_facts(
     elif fact.is_combined:
         fact = replace(fact, any=inputs) if fact.takes_maximum else replace(fact, all=inputs)
         if name != fact.name:
-            fact = replace(fact, says=f"{fact.says or fact.name} (as now defined)")
+            says_not = fact.says_not and f"{fact.says_not} (as now defined)"
+            fact = replace(fact, says=f"{fact.says or fact.name} (as now defined)", says_not=says_not)
     return [*copies, replace(fact, name=name)]
 
 
@@ -159,6 +160,7 @@ def renamed_states(old: RuleSet, new: RuleSet) -> dict[str, str]:
         if before.name not in new.state_names
         and after.name not in old.state_names
         and (before.alarm, before.bias) == (after.alarm, after.bias)
+        and not (before.alarm and any(alarm.name == before.name for alarm in new.alarms))
     }
 
 
@@ -171,4 +173,8 @@ def with_old_state_names(old: RuleSet, new: RuleSet) -> RuleSet:
         weights = {names[state]: weight for state, weight in rule.weights.items()}
         rules.append(replace(rule, weights=weights))
     unlikely = [(names[source], names[target]) for source, target in new.tracking.unlikely]
-    return replace(new, states=states, rules=rules, tracking=replace(new.tracking, unlikely=unlikely))
+    alarms = [
+        replace(alarm, state=[names[name] for name in alarm.state], nobody=[names[name] for name in alarm.nobody])
+        for alarm in new.alarms
+    ]
+    return replace(new, states=states, rules=rules, alarms=alarms, tracking=replace(new.tracking, unlikely=unlikely))

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 
 from logipar.errors import UndecidedError
-from logipar.ruleset import Fact, Rule, RuleSet, State, Tracking
+from logipar.ruleset import Alarm, Fact, Rule, RuleSet, State, Tracking
 from logipar.ruleset.document import unparse
 from logipar.ruleset.ruleset import Facts
 from logipar.ruleset.words import describe_body, describe_weights
@@ -151,6 +151,7 @@ def _declaration_changes(old: RuleSet, new: RuleSet) -> Iterator[str]:
     """Every change outside the rules, whether or not it matters."""
     yield from _entry_changes("state", old.states, new.states)
     yield from _entry_changes("fact", old.facts, new.facts)
+    yield from _entry_changes("alarm", old.alarms, new.alarms)
     if old.state_names != new.state_names and set(old.state_names) == set(new.state_names):
         yield "the states are in another order, which decides ties"
     old_constraints = unparse(old)["constraints"]
@@ -164,7 +165,9 @@ def _declaration_changes(old: RuleSet, new: RuleSet) -> Iterator[str]:
             yield f"[tracking] {key} goes from {old_tracking[key]} to {new_tracking[key]}"
 
 
-def _entry_changes(kind: str, old: Sequence[State | Fact], new: Sequence[State | Fact]) -> Iterator[str]:
+def _entry_changes(
+    kind: str, old: Sequence[State | Fact | Alarm], new: Sequence[State | Fact | Alarm]
+) -> Iterator[str]:
     before = {entry.name: asdict(entry) for entry in old}
     after = {entry.name: asdict(entry) for entry in new}
     for name in before | after:
@@ -185,7 +188,7 @@ def _describe_value(value: object) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, tuple):
-        return str(list(value))
+        return str(list(map(str, value)))
     return printable(str(value))
 
 
@@ -197,4 +200,6 @@ def _describe_tracking(tracking: Tracking) -> dict[str, str]:
         "unlikely_delay": f"{number_text(tracking.unlikely_delay)} s",
         "release": f"{number_text(tracking.release)} s",
         "wait_at_start": _describe_value(tracking.wait_at_start),
+        "remember": f"{number_text(tracking.remember)} s",
+        "remember_in_alarm": f"{number_text(tracking.remember_in_alarm)} s",
     }

@@ -10,7 +10,7 @@ from pydantic import WrapValidator
 
 from logipar.errors import InputError, at
 from logipar.files import read_text, write_text
-from logipar.ruleset import Literal, RuleSet
+from logipar.ruleset import Alarm, Literal, RuleSet
 from logipar.ruleset.document import named_tables_of
 from logipar.ruleset.parts import LITERALS, Seconds, check_name
 from logipar.ruleset.validation import require_declared, require_declared_literals
@@ -18,7 +18,7 @@ from logipar.schema import ListOf, Schema, check_fields, read_as
 from logipar.symbolic.solver.premises import Premises
 from logipar.toml_text import parse_toml_text, require_format
 
-_NEWEST_FORMAT = 2  # it adds the timed properties, `unknown`, and lists of states
+_NEWEST_FORMAT = 3  # 2 adds the timed properties, `unknown`, and lists of states. 3 adds `alarm`
 
 _States = Annotated[
     str | Sequence[str],
@@ -33,7 +33,8 @@ class Property:
     """What follows from the premises in `when`, even if the facts in `unknown` are unknown.
 
     The state is `always` one of some states, or `never`. Or, once the premises have held for so many seconds, the
-    alarm is on (`alarm_within`) or off (`quiet_within`).
+    alarm is on (`alarm_within`) or off (`quiet_within`). That is the one named by `alarm`, or else any enabled alarm
+    about a person.
     """
 
     name: str
@@ -44,6 +45,7 @@ class Property:
     alarm_within: Seconds | None = None
     quiet_within: Seconds | None = None
     unknown: _Facts = ()
+    alarm: str | None = None
 
     def __post_init__(self) -> None:
         check_name(self.name)
@@ -54,6 +56,8 @@ class Property:
         for key in ("always", "never"):
             if getattr(self, key) == ():
                 raise InputError(f"`{key}` is empty. Name a state, or list some.")
+        if self.alarm is not None and self.seconds is None:
+            raise InputError("`alarm` belongs to `alarm_within` or `quiet_within`. Add one of those, or remove it.")
 
     @property
     def premises(self) -> tuple[Literal, ...]:
@@ -79,18 +83,39 @@ class Property:
         """The indices of the states in `always` or `never`. Raise if one is not declared."""
         return list(dict.fromkeys(rules.state_index(state) for state in self._state_names))
 
+    def alarms_in(self, rules: RuleSet) -> list[Alarm]:
+        """The alarms that a timed property is about. One with hours is not sure to come, unless it is named."""
+        if self.alarm is not None:
+            return [rules.alarm(self.alarm)]
+        of_people = [alarm for alarm in rules.enabled_alarms if alarm.state]
+        return [alarm for alarm in of_people if self.alarm_within is None or alarm.between is None]
+
     def allowed_states(self, rules: RuleSet) -> list[int]:
         """The states that agree with the property. For a timed one, those that lead to the alarm it asks for."""
         if self.seconds is not None:
-            is_alarm = self.alarm_within is not None
-            return [index for index, state in enumerate(rules.states) if bool(state.alarm) == is_alarm]
+            is_wanted = self.alarm_within is not None
+            raising = {name for alarm in self._deciding_alarms(rules) for name in _raising_states(rules, alarm)}
+            return [index for index, name in enumerate(rules.state_names) if (name in raising) == is_wanted]
         named = self.named_states(rules)
         return [index for index in range(len(rules.states)) if (index in named) == (self.always is not None)]
+
+    def _deciding_alarms(self, rules: RuleSet) -> list[Alarm]:
+        """Those whose state decides the property, as far as the premises show that without a solver."""
+        alarms = self.alarms_in(rules)
+        if self.alarm_within is None:
+            ruled_out = {literal.opposite() for literal in self.premises if literal.fact not in self.unknown}
+            return [alarm for alarm in alarms if ruled_out.isdisjoint(alarm.when)]
+        in_time = [alarm for alarm in alarms if alarm not in rules.alarms or alarm.delay <= self.alarm_within]
+        return [alarm for alarm in in_time if set(alarm.when) <= set(self.premises)] or in_time
 
     @property
     def _state_names(self) -> Sequence[str]:
         named = self.never if self.always is None else self.always
         return [named] if isinstance(named, str) else named or ()
+
+
+def _raising_states(rules: RuleSet, alarm: Alarm) -> Sequence[str]:
+    return alarm.state or [name for name in rules.state_names if name not in alarm.nobody]
 
 
 class _PropertiesFile(Schema):
@@ -115,16 +140,18 @@ def save_properties(properties: Sequence[Property], path: Path) -> None:
     import tomlkit
 
     tables = {claim.name: _stored(claim) for claim in properties}
-    version = 1 if all(map(_is_of_format_1, properties)) else _NEWEST_FORMAT
+    version = max(map(_oldest_format, properties), default=1)
     write_text(path, tomlkit.dumps({"format": version, "properties": tables}))
 
 
 def _stored(claim: Property) -> dict[str, object]:
-    keys = ("always", "never", "alarm_within", "quiet_within")
+    keys = ("always", "never", "alarm", "alarm_within", "quiet_within")
     stored = {"when": [str(literal) for literal in claim.premises], **{key: getattr(claim, key) for key in keys}}
     stored["unknown"] = list(claim.unknown) or None
     return {key: value for key, value in stored.items() if value is not None}
 
 
-def _is_of_format_1(claim: Property) -> bool:
-    return isinstance(claim.always or claim.never, str) and not claim.unknown
+def _oldest_format(claim: Property) -> int:
+    if claim.alarm is not None:
+        return 3
+    return 1 if isinstance(claim.always or claim.never, str) and not claim.unknown else 2

@@ -55,7 +55,7 @@ def describe_outcome(rules: RuleSet, changes: Facts, columns: Mapping[str, objec
         return f"The state is {label(rules, old)} already."
 
     probability = softmax(score)
-    alarms = [index for index, state in enumerate(rules.states) if state.alarm]
+    alarms = np.flatnonzero(rules.is_alarm_state).tolist()
     effects = []
     for state in dict.fromkeys([old, new, *alarms]):
         # Compared as text, so that a change too small to show is left out.

@@ -3,17 +3,19 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from logipar.ruleset import Tracking
+from logipar.ruleset import RuleSet, Tracking
 from logipar.symbolic.queries.properties import Property
+from logipar.training.rules.timed_properties import resting_on_tracking
 
 _DELAYS = (0.2, 0.5, 1.0, 1.5, 2.0, 3.0, 4.0, 5.0, 7.0, 10.0, 15.0, 20.0, 30.0)
 _LONGEST_UNLESS_PROVED = 5.0  # seconds; a property may allow more
 _DECIMALS = 6
 
 
-def longer_delays(tracking: Tracking, properties: Sequence[Property]) -> Iterator[list[Tracking]]:
+def longer_delays(rules: RuleSet, properties: Sequence[Property]) -> Iterator[list[Tracking]]:
     """For each delay, shortest first: with the same release, and with one shortened so that alarms end as early."""
-    limits = [claim.alarm_within for claim in properties if claim.alarm_within is not None]
+    tracking = rules.tracking
+    limits = [claim.alarm_within for claim in resting_on_tracking(rules, properties) if claim.alarm_within is not None]
     longest = min(limits, default=_LONGEST_UNLESS_PROVED)
     for delay in sorted({*_DELAYS, longest}):
         if tracking.delay < delay <= longest:

@@ -12,6 +12,7 @@ from logipar.ruleset import Fact, Literal, RuleSet
 from logipar.ruleset.combined import with_combined
 from logipar.ruleset.posterior import scores
 from logipar.text import identifier
+from logipar.training.revision.safeguards import states_by_counter
 
 # Near a tie any change of weights moves some scenes across, so only a clear alarm or a clear quiet counts.
 _CLEAR_MARGIN = 2.0
@@ -61,10 +62,13 @@ def _without(rules: RuleSet, scenes: np.ndarray, lost: str) -> np.ndarray:
 
 
 def _alarm_margin(rules: RuleSet, scenes: np.ndarray) -> np.ndarray:
-    """(scene,): the lead of the best alarm state over the best quiet one."""
-    is_alarm = np.array([state.alarm for state in rules.states])
+    """(counter, scene): the lead of an alarm's best state over the best other one."""
     score = scores(rules, scenes)
-    return score[:, is_alarm].max(axis=1, initial=-np.inf) - score[:, ~is_alarm].max(axis=1, initial=-np.inf)
+    margins = []
+    for states in states_by_counter(rules):
+        others = np.delete(score, states, axis=1)
+        margins.append(score[:, states].max(axis=1) - others.max(axis=1, initial=-np.inf))
+    return np.array(margins)
 
 
 def _with_prior(rules: RuleSet, name: str, prior: float) -> RuleSet:

@@ -43,10 +43,9 @@ def mistakes_of(rules: RuleSet, moments: Moments, supplied: Supplied) -> Mistake
 
 def labelled_events(rules: RuleSet, moments: Moments) -> list[np.ndarray]:
     """The moments of each event, in order of time."""
-    is_alarm_state = np.array([state.alarm for state in rules.states])
     label = moments.state_indices(rules.states)
     events = []
     for timeline in timelines(moments):
         labelled = timeline[label[timeline] >= 0]
-        events += [labelled[first:end] for first, end in runs(is_alarm_state[label[labelled]])]
+        events += [labelled[first:end] for first, end in runs(rules.is_alarm_state[label[labelled]])]
     return events

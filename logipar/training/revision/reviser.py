@@ -124,9 +124,9 @@ class _Reviser:
         old = self.old.rules
         # With windows, a timed property can hold although single moments work against it.
         by_moment = [claim for claim in properties if not self._holds_only_over_time(claim)]
-        required = [self._in_events, *(safeguards.near_premises(old, claim, self._scenes) for claim in by_moment)]
+        required = [*self._in_events, *(safeguards.near_premises(old, claim, self._scenes) for claim in by_moment)]
         most_rules = self._training_set.settings.max_rules
-        # With a delay, two quiet states that take turns keep an alarm on. A second try allows only the old one.
+        # The states of two alarms can take turns, so that neither comes. A second try allows only the old state.
         for claims in (by_moment, [_with_old_state(old, claim) for claim in by_moment]):
             rules = with_old_locks(self._refit(claims, required), self._given)
             rules = with_lost_inputs_mended(old, rules, self.all_scenes, self._training_set.settings.max_literals)
@@ -151,7 +151,7 @@ class _Reviser:
 
     def _with_best_delay(self, candidate: _Candidate, properties: Sequence[Property]) -> _Candidate:
         best = candidate
-        for trackings in longer_delays(candidate.rules.tracking, properties):
+        for trackings in longer_delays(candidate.rules, properties):
             if best.mistakes.false_alarms == 0:
                 break
             for tracking in trackings:
@@ -187,9 +187,10 @@ def _with_old_state(old: RuleSet, claim: Property) -> Property:
 
 
 def _require_alarms_to_remain(old: RuleSet, new: RuleSet) -> None:
+    of_alarms = {name for alarm in new.all_alarms for name in alarm.state}  # a room may enable any of them
     for state in new.states:
         never = Property("never", never=state.name)
-        if state.alarm and _can_break(old, never) and not _can_break(new, never):
+        if state.name in of_alarms and _can_break(old, never) and not _can_break(new, never):
             raise InputError(
                 f"These labels would end every alarm of {state.name}, so nothing was saved. "
                 "Add some real ones to the table, or a fact that tells the false ones from them."

@@ -24,13 +24,26 @@ def near_premises(old: RuleSet, claim: Property, scenes: np.ndarray) -> Required
     return required.take(required.margins(old) >= MARGIN)
 
 
-def in_events(old: RuleSet, moments: Moments, values: np.ndarray) -> RequiredStates:
-    """Of each labelled event, the moments that were clearly an alarm state, or else its clearer half."""
-    alarm_states = [index for index, state in enumerate(old.states) if state.alarm]
-    required = RequiredStates.of(old, values, alarm_states)
-    margins = required.margins(old)
-    chosen = [np.zeros(0, dtype=int)]
-    for event in labelled_events(old, moments):
-        least = np.clip(np.median(margins[event]), MARGIN, _CLEAR_MARGIN)
-        chosen.append(event[margins[event] >= least])
-    return required.take(np.concatenate(chosen))
+def in_events(old: RuleSet, moments: Moments, values: np.ndarray) -> list[RequiredStates]:
+    """Of each labelled event, the moments that were clearly a state of its alarm, or else its clearer half."""
+    label = moments.state_indices(old.states)
+    events = labelled_events(old, moments)
+    by_counter = []
+    for states in states_by_counter(old):
+        required = RequiredStates.of(old, values, states)
+        margins = required.margins(old)
+        chosen = [np.zeros(0, dtype=int)]
+        for event in events:
+            own = event[np.isin(label[event], states)]
+            if len(own):
+                least = np.clip(np.median(margins[own]), MARGIN, _CLEAR_MARGIN)
+                chosen.append(own[margins[own] >= least])
+        by_counter.append(required.take(np.concatenate(chosen)))
+    return by_counter
+
+
+def states_by_counter(rules: RuleSet) -> list[list[int]]:
+    """The states that can stand in for each other: all with `alarm = true`, or those of one enabled alarm."""
+    together = [index for index, state in enumerate(rules.states) if state.alarm]
+    declared = [list(map(rules.state_index, alarm.state)) for alarm in rules.alarms if alarm.enabled]
+    return [states for states in [together, *declared] if states]

@@ -45,14 +45,15 @@ def drop_unused_and_warn(rules: RuleSet, start: RuleSet, keep: Collection[str]) 
     if not rules.rules:
         log.warning("Nothing was found: no rule predicts the labels better than chance would.")
         constant = max(rules.states, key=lambda state: state.bias)
-        if constant.alarm:
+        if rules.is_alarm_state[rules.state_index(constant.name)]:
             log.warning("With no rules the state is always %s, so the alarm is always on.", constant.name)
     return without_unused_facts(rules, keep)
 
 
 def without_unused_facts(rules: RuleSet, keep: Collection[str]) -> RuleSet:
-    """The rule set with only the facts that it needs, and those named in `keep` with their inputs."""
-    needed = rules.with_inputs([*keep, *rules.used_facts], through_windows=True)
+    """The rule set with only the facts of its rules and alarms, enabled or not, those in `keep`, and their inputs."""
+    of_alarms = [literal.fact for alarm in rules.alarms for literal in alarm.when]
+    needed = rules.with_inputs([*keep, *rules.used_facts, *of_alarms], through_windows=True)
     return replace(rules, facts=[fact for fact in rules.facts if fact.name in needed])
 
 

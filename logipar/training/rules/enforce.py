@@ -10,7 +10,7 @@ from logipar.errors import InputError, at
 from logipar.ruleset import Rule, RuleSet
 from logipar.symbolic.queries.properties import Property
 from logipar.symbolic.solver.satisfy import satisfying_scene
-from logipar.text import identifier
+from logipar.text import identifier, number_text
 from logipar.training.rules.cutting_planes import CuttingPlanes, allowed_states, conflict_error, counterexamples
 from logipar.training.rules.logistic import Fit
 from logipar.training.rules.problem import Examples, Problem
@@ -27,6 +27,8 @@ def require_consistent(rules: RuleSet, properties: Sequence[Property]) -> None:
     for claim in properties:
         with at(f"[properties.{claim.name}]"):
             claim.premises_in(rules)  # raises if there is no such fact
+            if claim.alarm is not None:
+                _require_short_delay(rules, claim)
             if not claim.allowed_states(rules):
                 raise InputError("no state could meet it. For a timed property, choose the alarm states with --alarm.")
             if satisfying_scene(rules, claim.premises) is None:
@@ -35,6 +37,16 @@ def require_consistent(rules: RuleSet, properties: Sequence[Property]) -> None:
         premises = [literal for claim in group for literal in claim.premises]
         if not allowed_states(rules, group) and satisfying_scene(rules, premises) is not None:
             raise conflict_error(group)
+
+
+def _require_short_delay(rules: RuleSet, claim: Property) -> None:
+    """Training never changes a declared alarm."""
+    (alarm,) = claim.alarms_in(rules)
+    if alarm in rules.alarms and claim.alarm_within is not None and alarm.delay > claim.alarm_within:
+        raise InputError(
+            f"the alarm {alarm.name} has a delay of {number_text(alarm.delay)} s, so it cannot come within "
+            f"{number_text(claim.alarm_within)} s. Shorten its `delay`, or raise `alarm_within`."
+        )
 
 
 def enforce_properties(

@@ -11,6 +11,7 @@ import numpy as np
 
 from logipar.data.alarm_events import count_events, track_states
 from logipar.ruleset import RuleSet, Tracking
+from logipar.ruleset.document import stated_tracking
 from logipar.training.rules.windows import usual_step
 
 # The tracking settings that are tried, in seconds, the quickest first.
@@ -24,6 +25,21 @@ _MISSED_EVENT_COST = 5
 _WRONG_STATE_COST = 0.25  # for each needless change of state, and for each second in the wrong state
 
 
+def without_timing(tracking: Tracking) -> Tracking:
+    """Only how long someone is remembered, which training never chooses."""
+    return Tracking(remember=tracking.remember, remember_in_alarm=tracking.remember_in_alarm)
+
+
+def has_stated_timing(rules: RuleSet) -> bool:
+    """A [tracking] table that says only how long someone is remembered leaves the rest to training."""
+    if rules.tracking != without_timing(rules.tracking):
+        return True
+    stated = stated_tracking(rules.source)
+    if stated is None:
+        return False
+    return not stated or not stated.keys() <= {"remember", "remember_in_alarm"}
+
+
 def best_tracking(
     rules: RuleSet, time: np.ndarray, answers: np.ndarray, label: np.ndarray, timelines: Sequence[np.ndarray]
 ) -> Tracking:
@@ -32,8 +48,9 @@ def best_tracking(
     The settings are chosen one after another. Of two that do equally well, the quicker wins.
     """
     step = usual_step(time, timelines)
+    instant = without_timing(rules.tracking)
     if not step:
-        return Tracking()
+        return instant
     labelled = [timeline[label[timeline] >= 0] for timeline in timelines]
     changes = _count_changes(label, labelled, len(rules.states))
 
@@ -48,7 +65,7 @@ def best_tracking(
         return alarm_cost + _WRONG_STATE_COST * (needless_changes + step * wrong_moments)
 
     delays = [delay for delay in _DELAYS if step < delay <= _MAX_STEPS_PER_DELAY * step]
-    best = min((Tracking(delay=delay, wait_at_start=delay > 0) for delay in [0.0, *delays]), key=cost)
+    best = min((replace(instant, delay=delay, wait_at_start=delay > 0) for delay in [0.0, *delays]), key=cost)
     unlikely = _unlikely_changes(changes, rules.state_names)
     if unlikely:
         slower = [replace(best, unlikely=unlikely, unlikely_delay=delay) for delay in delays if delay > best.delay]

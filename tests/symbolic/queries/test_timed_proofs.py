@@ -7,17 +7,21 @@ import pandas as pd
 import pytest
 
 from logipar import InputError, Model, RuleSet, UndecidedError, symbolic
-from logipar.ruleset import Fact, Rule, State, Tracking
-from logipar.symbolic.queries.proofs import alarm_times, timed
+from logipar.ruleset import Alarm, Fact, Rule, State, Tracking
+from logipar.symbolic.queries.proofs import alarm_times, prove_property, timed
+from logipar.symbolic.queries.properties import Property, save_properties
+from logipar.symbolic.solver.deadline import TIME_LIMIT, Deadline
 from logipar.symbolic.solver.premises import Premises
 from logipar.symbolic.solver.smt.moments import PossibleMoments
-from tests.symbolic.short_timelines import GAP, generated_case, run_lengths
+from logipar.symbolic.solver.smt.verdicts import Verdicts
+from tests.conftest import ROOT
+from tests.symbolic.short_timelines import GAP, NIGHT, generated_case, run_lengths
 from tests.symbolic.test_prolog import as_prolog
 
 KINDS = ("alarm_within", "quiet_within")
 STATES = [State("calm", bias=1), State("fall", alarm=True)]
 A_IS_A_FALL = Rule("r", when=["a"], weights={"fall": 2})
-_TIMELINES_IN_PROLOG = 40
+_TIMELINES_RUN_WHOLE = 40
 # For each fault that is planted below, the first generated case that shows it.
 SEED_BY_FAULT = {
     "no release": 38,
@@ -33,13 +37,26 @@ SEED_BY_FAULT = {
 def prove_case(seed, kind):
     case = generated_case(seed)
     seconds = (0.0, 0.5, 1.0, 1.5, 2.0, 30.0)[seed % 6]
-    return symbolic.prove(case.rules, case.when, unknown=case.unknown, gap=GAP, **{kind: seconds}), seconds
+    return symbolic.prove(
+        case.rules, case.when, unknown=case.unknown, alarm=case.alarm, gap=GAP, **{kind: seconds}
+    ), seconds
 
 
 def is_sound(seed, kind, proof):
     """Whether no short timeline fails at the time that the proof gives, or later."""
     longest_failure, _ = generated_case(seed).longest_failure(kind)
     return proof.tightest is None or longest_failure < proof.tightest
+
+
+def is_caught(seed):
+    """Whether some short timeline fails after the time that the prover gives."""
+    case = generated_case(seed)
+    for kind in KINDS:
+        claim = Property("claim", case.when, unknown=case.unknown, alarm=case.alarm, **{kind: 0})
+        time = timed.proved_time(case.rules, claim, Deadline(TIME_LIMIT))
+        if time is not None and case.longest_failure(kind)[0] >= time:
+            return True
+    return False
 
 
 def alarms_in_prolog(engine, times, values):
@@ -51,32 +68,48 @@ def alarms_in_prolog(engine, times, values):
     return [moment[4] == "true" for moment in found["M"]]
 
 
+def some_timelines(seed, kind):
+    case = generated_case(seed)
+    chosen = np.random.default_rng(seed).integers(len(case.times), size=_TIMELINES_RUN_WHOLE).tolist()
+    return [*chosen, case.longest_failure(kind)[1]]
+
+
 def check_against_short_timelines(seed):
     case = generated_case(seed)
-    engine = symbolic.PrologEngine(case.rules)
-    chosen = np.random.default_rng(seed).permutation(case.representatives[0])[:_TIMELINES_IN_PROLOG].tolist()
-    for timeline in [*chosen, *(case.longest_failure(kind)[1] for kind in KINDS)]:
-        assert alarms_in_prolog(engine, case.times[timeline], case.values[timeline]) == case.alarms[timeline].tolist()
-
     for kind in KINDS:
+        alarms = case.alarms(kind)
+        for timeline in some_timelines(seed, kind):
+            values, is_on = case.decided(kind, case.times[timeline], case.values[timeline])
+            assert np.array_equal(values, case.values[timeline], equal_nan=True)
+            assert is_on == alarms[timeline].tolist()
+
         proof, seconds = prove_case(seed, kind)
         assert is_sound(seed, kind, proof)
         assert proof.vacuous or proof.holds == (proof.tightest is not None and proof.tightest <= seconds)
         if proof.vacuous:
             assert case.runs.max() < seconds
         elif not proof.holds:
-            predicted = Model(case.rules).predict(pd.DataFrame(proof.timeline))
-            times = predicted["time"].to_numpy()
-            values = predicted.filter(like="fact:").to_numpy()
+            table = pd.DataFrame(proof.timeline)
+            times = table["time"].to_numpy()
+            values, is_on = case.decided(kind, times, table[["fact:a", "fact:b"]])
             assert np.all((np.diff(times) > 0) & (np.diff(times) <= GAP + 1e-9))
             assert run_lengths(case, times[None], values[None])[0, -1] >= seconds
-            is_on = kind == "quiet_within"
-            assert predicted["alarm"].iloc[-1] == alarms_in_prolog(engine, times, values)[-1] == is_on
+            assert is_on[-1] == (kind == "quiet_within")
 
 
 @pytest.mark.parametrize("seed", sorted({*range(8), *SEED_BY_FAULT.values()}))
-def test_a_proof_survives_every_short_timeline_and_a_refutation_fails_in_both_trackers(seed):
+def test_a_proof_survives_every_short_timeline_and_a_refutation_fails_when_it_runs(seed):
     check_against_short_timelines(seed)
+
+
+@pytest.mark.parametrize("seed", [seed for seed in range(12) if not generated_case(seed).rules.alarms])
+def test_prolog_gives_the_alarms_of_the_short_timelines(seed):
+    case = generated_case(seed)
+    engine = symbolic.PrologEngine(case.rules)
+    for kind in KINDS:
+        alarms = case.alarms(kind)
+        for timeline in some_timelines(seed, kind):
+            assert alarms_in_prolog(engine, case.times[timeline], case.values[timeline]) == alarms[timeline].tolist()
 
 
 @pytest.mark.slow
@@ -95,7 +128,7 @@ def test_a_time_just_below_the_tightest_is_refuted():
     checked = 0
     for seed, kind in product(range(12), KINDS):
         case = generated_case(seed)
-        prove = partial(symbolic.prove, case.rules, case.when, unknown=case.unknown, gap=GAP)
+        prove = partial(symbolic.prove, case.rules, case.when, unknown=case.unknown, alarm=case.alarm, gap=GAP)
         proof = prove(**{kind: 30})
         if proof.tightest and "The tightest time" in proof.text:
             assert prove(**{kind: proof.tightest - 0.001}).timeline
@@ -125,30 +158,58 @@ def _forgetting_windows(self, state, real=PossibleMoments.possible_until):
     return real(self, state) if real(self, state) == np.inf else min(real(self, state), 1)
 
 
-def _ignoring_turns(rules, until, tracked):
-    quiet = [state for state in range(len(until)) if not rules.states[state].alarm]
-    longest = max(quiet, key=until.__getitem__)
-    alone = [0 if state in quiet and state != longest else time for state, time in enumerate(until)]
-    return alarm_times.time_to_quiet(rules, alone, tracked)
+def _ignoring_turns(rules, old, alarm_states, until, clear_from, real=alarm_times._time_to_replace):
+    last = max((state for state in range(len(until)) if state not in alarm_states), key=until.__getitem__)
+    return real(
+        rules, old, alarm_states, [time if state == last else 0 for state, time in enumerate(until)], clear_from
+    )
+
+
+def _with_alarms(bound, **changes):
+    """The bound, as if each declared alarm had these settings."""
+
+    def changed(rules, alarms, *rest):
+        declared = {alarm.name: replace(alarm, **changes) for alarm in rules.alarms}
+        alarms = [declared.get(alarm.name, alarm) for alarm in alarms]
+        return bound(replace(rules, alarms=declared.values()), alarms, *rest)
+
+    return changed
+
+
+def _ignoring_hours(claim, rules, real=Property.alarms_in):
+    return real(replace(claim, alarm_within=None, quiet_within=0), rules)
+
+
+def _sure_of_when(self, alarm):
+    return self._solver.all_of(self._scene.truth(literal).is_true for literal in alarm.when)
+
+
+def _never_early(self, window, sample):
+    return self._solver.constant(False)
 
 
 FAULTS = {
     "no release": (timed, "time_to_quiet", _with_tracking(alarm_times.time_to_quiet, release=0)),
     "no delay": (timed, "time_to_alarm", _with_tracking(alarm_times.time_to_alarm, delay=0)),
     "no unlikely changes": (timed, "time_to_alarm", _with_tracking(alarm_times.time_to_alarm, unlikely=())),
-    "no turns": (timed, "time_to_quiet", _ignoring_turns),
-    "no history": (timed, "_trackable_states", lambda rules, moments, until: np.flatnonzero(until).tolist()),
+    "no turns": (alarm_times, "_time_to_replace", _ignoring_turns),
+    "no history": (alarm_times, "_trackable_states", lambda rules, moments, until: np.flatnonzero(until).tolist()),
     "no memory in windows": (PossibleMoments, "possible_until", _forgetting_windows),
     "no unknown facts": (Premises, "of", lambda rules, literals, unknown=(): Premises(tuple(literals))),
+    "no doubt": (Verdicts, "is_possible", Verdicts._is_given),
+    "no wait in held": (PossibleMoments, "_is_early", _never_early),
+    "no when": (timed, "time_to_alarm", _with_alarms(alarm_times.time_to_alarm, when=())),
+    "no unknown when": (Verdicts, "_is_met", _sure_of_when),
+    "no delay of its own": (timed, "time_to_alarm", _with_alarms(alarm_times.time_to_alarm, delay=0)),
+    "no release of its own": (timed, "time_to_quiet", _with_alarms(alarm_times.time_to_quiet, release=0)),
+    "no hours": (Property, "alarms_in", _ignoring_hours),
 }
 
 
 @pytest.mark.parametrize("fault", FAULTS)
 def test_the_short_timelines_catch_a_fault_in_the_prover(fault, monkeypatch):
     monkeypatch.setattr(*FAULTS[fault])
-    monkeypatch.setattr(timed, "_is_tight", lambda *_: True)
-    seed = SEED_BY_FAULT[fault]
-    assert not all(is_sound(seed, kind, prove_case(seed, kind)[0]) for kind in KINDS)
+    assert is_caught(SEED_BY_FAULT[fault])
 
 
 def test_the_tightest_time_adds_the_window_the_delay_and_the_release():
@@ -172,10 +233,88 @@ def test_the_tightest_time_adds_the_window_the_delay_and_the_release():
     assert predicted["time"].diff().max() <= 2 + 1e-9 and len(str(refuted).splitlines()) < 10
 
 
-def test_quiet_states_that_take_turns_keep_the_alarm_on_for_ever():
-    proof = symbolic.prove(RuleSet.load("starter"), ["not body_down"], quiet_within=3600)
-    assert (proof.holds, proof.tightest) == (False, None)
+def test_quiet_states_that_take_turns_end_the_alarm():
+    assert symbolic.prove(RuleSet.load("starter"), ["not body_down"], quiet_within=5).tightest == 4.3
+
+
+def test_doubt_keeps_the_alarm_on_for_ever():
+    proof = symbolic.prove(RuleSet.load("starter"), ["not body_down"], unknown=["body_down"], quiet_within=3600)
+    assert (proof.holds, proof.tightest, proof.counterexample["body_down"]) == (False, None, None)
     assert proof.timeline[-1]["time"] > 3600
+
+
+def test_a_literal_that_has_not_held_need_not_have_been_false():
+    facts = [Fact("a"), Fact("long", held="a", seconds=2), Fact("lapsed", recently="not a", seconds=5)]
+    rules = RuleSet(states=STATES, facts=facts, rules=[Rule("r", when=["lapsed"], weights={"fall": 2})])
+    proof = symbolic.prove(rules, ["not long"], always="fall")
+    assert not proof and proof.timeline == [{"time": 0.0, "fact:a": 1}]
+    assert symbolic.prove(rules, ["not a"], always="fall")
+
+
+def test_a_window_passes_over_a_brief_unknown_that_a_longer_one_does_not():
+    facts = [Fact("a"), Fact("short", recently="a", seconds=1), Fact("long", recently="a", seconds=10)]
+    rule = Rule("r", when=["short"], weights={"fall": 4})
+    rules = RuleSet(states=STATES, facts=facts, rules=[rule])
+    assert symbolic.prove(rules, ["not long"], never="fall")
+    proof = symbolic.prove(rules, ["not long"], never="fall", unknown=["a"])
+    assert not proof and (proof.counterexample["long"], proof.counterexample["short"]) == (0, None)
+
+
+def with_alarms(*alarms):
+    states = [State("calm", bias=1), State("fall")]
+    return RuleSet(states=states, facts=[Fact("a"), Fact("b")], rules=[A_IS_A_FALL], alarms=alarms)
+
+
+def test_an_alarm_with_hours_is_proved_only_by_name_and_within_them():
+    rules = with_alarms(Alarm("night", state="fall", delay=2, between=NIGHT))
+    unnamed = symbolic.prove(rules, ["a"], alarm_within=5)
+    assert not unnamed and "This is outside the hours of night." in str(unnamed)
+    named = symbolic.prove(rules, ["a"], alarm="night", alarm_within=5)
+    assert named.tightest == 2 and "within its hours, from 22:00 to 06:00" in str(named)
+
+
+def test_a_disabled_alarm_is_proved_only_by_name_and_as_if_enabled():
+    rules = with_alarms(Alarm("spare", state="fall", enabled=False))
+    assert not symbolic.prove(rules, ["a"], alarm_within=5)
+    named = symbolic.prove(rules, ["a"], alarm="spare", alarm_within=0)
+    assert named and "spare is off in these rules, and is taken as enabled" in str(named)
+
+
+def test_an_alarm_about_nobody_counts_only_by_name():
+    rules = with_alarms(Alarm("gone", nobody="calm", delay=60))
+    assert not symbolic.prove(rules, ["a"], alarm_within=60)
+    named = symbolic.prove(rules, ["a"], alarm="gone", alarm_within=60)
+    assert named and "the only person in the room" in str(named)
+
+
+@pytest.mark.parametrize(("delay", "holds"), [(0, True), (2, False)])
+def test_two_alarms_that_take_turns_come_only_if_they_wait_for_nothing(delay, holds):
+    alarms = [Alarm(name, state="fall", when=[when], delay=delay) for name, when in [("one", "b"), ("other", "not b")]]
+    assert symbolic.prove(with_alarms(*alarms), ["a"], alarm_within=30).holds == holds
+
+
+def test_a_proof_states_how_long_someone_is_remembered_only_if_the_rules_do():
+    rules = with_alarms(Alarm("down", state="fall"))
+    assert "remembered" not in str(symbolic.prove(rules, ["a"], alarm_within=1))
+    stated = replace(rules, tracking=Tracking(remember=120))
+    assert "remembered for 2 min, or for 10 min while in alarm" in str(symbolic.prove(stated, ["a"], alarm_within=1))
+
+
+@pytest.mark.parametrize("path", ["tests/fixtures/format-3/properties.toml", "logipar/model/starter/properties.toml"])
+def test_stored_properties_that_name_alarms_are_proved_of_the_starter(path):
+    rules = RuleSet.load("starter")
+    claims = symbolic.load_properties(ROOT / path)
+    assert {"bed_exit", "not_back"} < {claim.alarm for claim in claims}
+    for claim in claims:
+        assert prove_property(rules, claim, confidence=None, gap=1, deadline=Deadline(TIME_LIMIT)), claim.name
+
+
+@pytest.mark.parametrize(("alarm", "version"), [(None, 2), ("fall", 3)])
+def test_only_a_named_alarm_needs_format_3(tmp_path, alarm, version):
+    claims = [Property("quick", ["a"], alarm_within=1, alarm=alarm)]
+    save_properties(claims, tmp_path / "properties.toml")
+    assert (tmp_path / "properties.toml").read_text().startswith(f"format = {version}\n")
+    assert symbolic.load_properties(tmp_path / "properties.toml") == claims
 
 
 def test_windows_over_related_facts_imply_each_other():
@@ -221,6 +360,8 @@ def test_no_time_means_undecided(bed_exit):
         ({"alarm_within": 1, "unknown": ["carer"]}, "Did you mean 'caregiver'"),
         ({"alarm_within": 1, "gap": 0}, "The gap is 0"),
         ({"alarm_within": 1, "confidence": 0.9}, "soft facts"),
+        ({"alarm_within": 1, "alarm": "unattended"}, "'unattended' is not an alarm"),
+        ({"always": "resting", "alarm": "unattended_exit"}, "`alarm` belongs to `alarm_within`"),
         ({"always": []}, "`always` is empty"),
         ({"always": ["resting", "fal"]}, "'fal' is not a state"),
     ],

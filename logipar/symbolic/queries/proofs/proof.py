@@ -50,8 +50,9 @@ def vacuous(reason: str = "no scene meets the premises and the constraints") -> 
 def describe_claim(rules: RuleSet, claim: Property, confidence: float | None = None) -> str:
     if claim.seconds is not None:
         scope = f"when {describe_body(rules, claim.premises)}" if claim.premises else "from the first sample"
-        alarm = "off" if claim.alarm_within is None else "on"
-        statement = f"{scope}, the alarm is {alarm} within {number_text(claim.seconds)} s"
+        alarm = "the alarm" if claim.alarm is None else f"the alarm {claim.alarm}"
+        goal = "off" if claim.alarm_within is None else "on"
+        statement = f"{scope}, {alarm} is {goal} within {number_text(claim.seconds)} s"
     else:
         scope = f"when {describe_body(rules, claim.premises)}" if claim.premises else "in any scene"
         if claim.premises and confidence is not None:

@@ -28,16 +28,17 @@ def prove(
     quiet_within: float | None = None,
     unknown: Sequence[str] = (),
     gap: float = DEFAULT_GAP,
+    alarm: str | None = None,
 ) -> Proof:
     """Decide a property over true/false scenes that obey the constraints. The facts in `unknown` may also be unknown.
 
     `alarm_within` and `quiet_within` are decided over every timeline of such scenes, with samples up to `gap` seconds
-    apart. With `confidence`, `always` is decided for premises at least that true and all other facts anywhere from
-    0 to 1, constraints aside. With neither a proof nor a refutation, as past the time limit, this raises
-    UndecidedError.
+    apart. They are about the named `alarm`, or else about any enabled alarm about a person. With `confidence`, `always`
+    is decided for premises at least that true and all other facts anywhere from 0 to 1, constraints aside. With neither
+    a proof nor a refutation, as past the time limit, this raises UndecidedError.
     """
     claim = Property(
-        "claim", when, always, never, alarm_within=alarm_within, quiet_within=quiet_within, unknown=unknown
+        "claim", when, always, never, alarm_within=alarm_within, quiet_within=quiet_within, unknown=unknown, alarm=alarm
     )
     return prove_property(rules, claim, confidence=confidence, gap=gap, deadline=Deadline(time_limit))
 

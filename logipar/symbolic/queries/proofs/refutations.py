@@ -1,5 +1,6 @@
-"""A timeline that the solver proposed, run through the code that `predict` runs, and written as a table."""
+"""A timeline that the solver proposed, run through the real windows and alarms, and written as a table."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,13 +8,17 @@ import numpy as np
 
 from logipar.errors import UndecidedError
 from logipar.ruleset import RuleSet
+from logipar.ruleset.alarms import PersonAlarms, RoomAlarms, Sample
 from logipar.ruleset.columns import Cell, column_truths, distinct_values
 from logipar.ruleset.constraints import violations
 from logipar.ruleset.posterior import winners
-from logipar.ruleset.timeline import tracked_states, with_derived
+from logipar.ruleset.timeline import with_derived
 from logipar.ruleset.words import cell_text
+from logipar.symbolic.queries.possible_states import possible_states
+from logipar.symbolic.queries.proofs.alarm_scope import AlarmScope
 from logipar.symbolic.queries.proofs.proof import TABLE_INDENT
 from logipar.symbolic.queries.sentences import label
+from logipar.symbolic.solver.deadline import TIME_LIMIT, Deadline
 from logipar.symbolic.solver.premises import Premises
 from logipar.text import aligned_lines, number_text, printable
 
@@ -28,6 +33,7 @@ class Replay:
     premises: Premises
     times: np.ndarray  # (sample,)
     given: np.ndarray  # (sample, fact); the windows and the combined facts in it are not read
+    scope: AlarmScope | None = None  # without it, every enabled alarm about a person counts
 
     @cached_property
     def values(self) -> np.ndarray:
@@ -39,7 +45,17 @@ class Replay:
 
     @cached_property
     def tracked_and_alarm(self) -> tuple[np.ndarray, np.ndarray]:
-        return tracked_states(self.rules, self.times, self.states)
+        scope = self.scope or AlarmScope.of_people(self.rules)
+        person = PersonAlarms(scope.rules)
+        room = RoomAlarms(scope.rules)
+        tracked = []
+        is_on = []
+        for time, sample in zip(self.times.tolist(), self._samples(), strict=True):
+            person.step(time, sample, scope.minute)
+            room.step(time, [sample], scope.minute, is_blind=False)
+            tracked.append(person.tracker.tracked)
+            is_on.append(any(name in person.since or name in room.since for name in scope.watched))
+        return np.array(tracked), np.array(is_on)
 
     @cached_property
     def meets_premises(self) -> np.ndarray:
@@ -92,6 +108,16 @@ class Replay:
         if len(lines) > _MOST_LINES:
             lines[_MOST_LINES // 2 : -_MOST_LINES // 2] = [["..."] * len(lines[0])]
         return [["seconds", *columns, "premises", "state", "tracked", "alarm"], *lines]
+
+    def _samples(self) -> Iterator[Sample]:
+        deadline = Deadline(TIME_LIMIT)
+        by_values: dict[bytes, Sample] = {}
+        for values, state in zip(self.values, self.states.tolist(), strict=True):
+            key = values.tobytes()
+            if key not in by_values:
+                possible = possible_states(self.rules, values, deadline) if np.isnan(values).any() else [state]
+                by_values[key] = Sample(values, state, frozenset(possible))
+            yield by_values[key]
 
     def _input_texts(self) -> dict[str, list[str]]:
         """The facts and columns that tell most, with each sample's value. Those that change are shown for choice."""

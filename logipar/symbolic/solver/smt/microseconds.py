@@ -37,6 +37,8 @@ def window_spans(rules: RuleSet) -> list[int]:
     return [span(fact.seconds) for fact in rules.facts if fact.seconds is not None]
 
 
-def tracking_waits(rules: RuleSet) -> list[int]:
+def waits(rules: RuleSet) -> list[int]:
+    """The delays and releases of the tracking and of the enabled alarms."""
     tracking = rules.tracking
-    return [wait(tracking.delay), wait(tracking.unlikely_delay), wait(tracking.release)]
+    of_alarms = [seconds for alarm in rules.enabled_alarms for seconds in (alarm.delay, alarm.release)]
+    return [wait(seconds) for seconds in (tracking.delay, tracking.unlikely_delay, tracking.release, *of_alarms)]

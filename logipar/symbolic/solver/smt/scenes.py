@@ -17,6 +17,10 @@ class Truth(NamedTuple):
     is_true: Formula
     is_false: Formula
 
+    @property
+    def is_unknown(self) -> Formula:
+        return z3.Not(z3.Or(self.is_true, self.is_false))
+
     def opposite(self) -> "Truth":
         return Truth(self.is_false, self.is_true)
 
@@ -53,7 +57,7 @@ class Scene:
         """That the fact is 1, 0 or NaN."""
         truth = self._truths[fact]
         if np.isnan(value):
-            return z3.Not(z3.Or(truth.is_true, truth.is_false))
+            return truth.is_unknown
         return truth.is_true if value else truth.is_false
 
     def has_values(self, values: np.ndarray) -> Formula:

@@ -4,19 +4,30 @@ A step is one sample. It may come later than the gap allows if nothing changes a
 samples as fill that time.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import z3
 
-from logipar.ruleset import Fact, RuleSet
+from logipar.ruleset import Alarm, Fact, RuleSet
 from logipar.ruleset.exclusions import occurrence
+from logipar.ruleset.timeline import UNKNOWN_SHARE
 from logipar.symbolic.solver.premises import Premises
 from logipar.symbolic.solver.smt import microseconds
+from logipar.symbolic.solver.smt.alarms import AlarmFormulas, AlarmsState
 from logipar.symbolic.solver.smt.decisions import Decision
 from logipar.symbolic.solver.smt.margins import Margins
 from logipar.symbolic.solver.smt.scenes import Scene, SceneFactory
 from logipar.symbolic.solver.smt.solver import Formula, Number, Solver
-from logipar.symbolic.solver.smt.tracker import TrackerFormulas, TrackerState
+from logipar.symbolic.solver.smt.verdicts import Verdicts
+
+
+class _Ages(NamedTuple):
+    """What a window remembers. Each time stops just past its limit, so that the same situation has the same value."""
+
+    since_true: Number
+    since_long_unknown: Number
+    unknown_run: Number  # from the first to the last of the unknown samples that lead up to now
 
 
 class Step(NamedTuple):
@@ -25,46 +36,42 @@ class Step(NamedTuple):
     time: Number
     meets_premises: Formula
     run: Number  # for how long the premises have held
-    ages: dict[tuple[str, bool], Number]  # by window: since its literal was true, and since it was not false
-    tracker: TrackerState
+    ages: dict[str, _Ages]  # by window
+    alarms: AlarmsState
 
     @property
     def memory(self) -> list[z3.ExprRef]:
         """All that later steps depend on, but for the time and the run."""
-        tracker = self.tracker
-        return [*self.scene.variables, *self.ages.values(), *tracker.is_tracked, *tracker.credits, tracker.since_alarm]
+        return [*self.scene.variables, *(age for ages in self.ages.values() for age in ages), *self.alarms.memory]
 
 
 class Steps:
-    def __init__(self, rules: RuleSet, premises: Premises, solver: Solver, *, tick: int, gap: int | None) -> None:
+    def __init__(
+        self, rules: RuleSet, premises: Premises, alarms: Sequence[Alarm], solver: Solver, *, tick: int, gap: int | None
+    ) -> None:
         """`tick` is in microseconds and divides every time in the rules. `gap` is in ticks, or None for any."""
         self.steps: list[Step] = []
-        self._rules = rules
+        self._windows = [fact for fact in rules.facts if fact.is_window]
         self._solver = solver
         self._tick = tick
         self._gap = gap
         self._factory = SceneFactory(rules, solver, premises)
         self._margins = Margins(self._factory)
-        self._tracker = TrackerFormulas(rules, solver, tick)
+        self._alarms = AlarmFormulas(rules, alarms, solver, tick)
         self._zero = solver.integer(0)
 
     def add(self) -> Step:
+        before = self.steps[-1] if self.steps else None
+        elapsed = self._solver.new_integer() if before else self._zero
         scene = self._factory.new_scene()
-        decision = Decision(self._margins, scene)
-        is_predicted = [decision.wins(state) for state in range(len(self._rules.states))]
+        verdicts = Verdicts(self._margins, scene)
         meets_premises = scene.meets_premises()
-        if not self.steps:
-            ages = self._define_windows(scene, None, self._zero)
-            step = Step(
-                scene, decision, self._zero, meets_premises, self._zero, ages, self._tracker.start(is_predicted)
-            )
-        else:
-            before = self.steps[-1]
-            elapsed = self._solver.new_integer()
+        ages = {window.name: self._define_window(window, scene, before, elapsed) for window in self._windows}
+        alarms = self._alarms.step(before.alarms if before else None, verdicts, elapsed)
+        step = Step(scene, verdicts.decision, self._zero, meets_premises, self._zero, ages, alarms)
+        if before:
             run = z3.If(z3.And(before.meets_premises, meets_premises), before.run + elapsed, self._zero)
-            ages = self._define_windows(scene, before, elapsed)
-            tracker = self._tracker.step(before.tracker, is_predicted, elapsed)
-            step = Step(scene, decision, before.time + elapsed, meets_premises, run, ages, tracker)
+            step = step._replace(time=before.time + elapsed, run=run)
             self._require_spacing(before, step, elapsed)
         self.steps.append(step)
         return step
@@ -72,35 +79,38 @@ class Steps:
     def _require_spacing(self, before: Step, step: Step, elapsed: Number) -> None:
         self._solver.require(elapsed >= 1)
         if self._gap is not None:
-            old = [*before.scene.variables, *before.tracker.is_tracked]
-            new = [*step.scene.variables, *step.tracker.is_tracked]
+            old = [*before.scene.variables, *before.alarms.is_tracked]
+            new = [*step.scene.variables, *step.alarms.is_tracked]
             is_unchanged = self._solver.all_of(one == other for one, other in zip(old, new, strict=True))
             self._solver.require(z3.Or(elapsed <= self._gap, is_unchanged))
 
-    def _define_windows(self, scene: Scene, before: Step | None, elapsed: Number) -> dict[tuple[str, bool], Number]:
-        ages: dict[tuple[str, bool], Number] = {}
-        for window in self._rules.facts:
-            if window.is_window:
-                ages |= self._define_window(window, scene, before, elapsed)
-        return ages
-
-    def _define_window(
-        self, window: Fact, scene: Scene, before: Step | None, elapsed: Number
-    ) -> dict[tuple[str, bool], Number]:
+    def _define_window(self, window: Fact, scene: Scene, before: Step | None, elapsed: Number) -> _Ages:
         occurred, literal, seconds = occurrence(window)
         result = scene.truth(occurred)
         seen = scene.truth(literal)
-        # By whether unknown counts: that the literal is so now, and that it was so within the window.
-        cases = {False: (seen.is_true, result.is_true)}
-        if window.name in scene.premises.may_be_unknown:
-            cases[True] = (z3.Not(seen.is_false), z3.Not(result.is_false))
+        too_old = self._just_past(seconds)
+        if before:
+            old = before.ages[window.name]
+        else:
+            # `held` is false until its span has passed, as if its literal had been false just before the start.
+            waits = 0 if window.takes_maximum else microseconds.wait(seconds) // self._tick
+            old = _Ages(too_old - waits, too_old, self._zero)
+        since_true = z3.If(seen.is_true, self._zero, _at_most(old.since_true + elapsed, too_old))
+        self._solver.require(result.is_true == (since_true < too_old))
+        if window.name not in scene.premises.may_be_unknown:
+            return old._replace(since_true=since_true)
 
-        # An age stops just past the window, so that the same situation has the same value.
-        too_old = self._solver.integer(microseconds.span(seconds) // self._tick + 1)
-        ages = {}
-        for counts_unknown, (is_so_now, was_so) in cases.items():
-            key = (window.name, counts_unknown)
-            older = too_old if before is None else before.ages[key] + elapsed
-            ages[key] = z3.If(is_so_now, self._zero, z3.If(older < too_old, older, too_old))
-            self._solver.require(was_so == (ages[key] < too_old))
-        return ages
+        too_long = self._just_past(UNKNOWN_SHARE * seconds)
+        was_unknown = before.scene.truth(literal).is_unknown if before else self._solver.constant(False)
+        run = z3.If(z3.And(was_unknown, seen.is_unknown), _at_most(old.unknown_run + elapsed, too_long), self._zero)
+        since_long_unknown = z3.If(run == too_long, self._zero, _at_most(old.since_long_unknown + elapsed, too_old))
+        has_unknown = z3.Or(seen.is_unknown, since_long_unknown < too_old)
+        self._solver.require(result.is_false == z3.Not(z3.Or(result.is_true, has_unknown)))
+        return _Ages(since_true, since_long_unknown, run)
+
+    def _just_past(self, seconds: float) -> Number:
+        return self._solver.integer(microseconds.span(seconds) // self._tick + 1)
+
+
+def _at_most(number: Number, limit: Number) -> Number:
+    return z3.If(number < limit, number, limit)

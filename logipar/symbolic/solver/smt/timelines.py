@@ -1,13 +1,13 @@
-"""Searches for a short timeline that ends in a failure. Callers run what is found through the real tracker."""
+"""Searches for a short timeline that ends in a failure. Callers run what is found through the real alarms."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import z3
 
-from logipar.ruleset import RuleSet
+from logipar.ruleset import Alarm, RuleSet
 from logipar.symbolic.solver.deadline import Deadline
 from logipar.symbolic.solver.premises import Premises
 from logipar.symbolic.solver.smt import microseconds
@@ -38,7 +38,7 @@ def timelines_to_state(
     """Timelines whose last sample meets the premises in a state that is not allowed, shortest first."""
     tick = _tick(rules, [])
     solver = Solver(deadline)
-    timeline = Steps(rules, premises, solver, tick=tick, gap=None)
+    timeline = Steps(rules, premises, [], solver, tick=tick, gap=None)
     for _ in range(_most_steps(rules)):
         last = timeline.add()
         fails = z3.And(last.meets_premises, last.decision.is_outside(allowed))
@@ -48,17 +48,24 @@ def timelines_to_state(
 
 
 def timelines_to_alarm(
-    rules: RuleSet, premises: Premises, deadline: Deadline, *, is_on: bool, seconds: float, gap: float
+    rules: RuleSet,
+    premises: Premises,
+    alarms: Sequence[Alarm],
+    deadline: Deadline,
+    *,
+    is_on: bool,
+    seconds: float,
+    gap: float,
 ) -> Iterator[Samples]:
-    """Timelines that end with the alarm on, or off, after the premises have held for `seconds`. Shortest first."""
+    """Timelines that end with one of the alarms on, or none, after `seconds` of the premises. Shortest first."""
     tick = _tick(rules, [microseconds.wait(seconds), microseconds.span(gap)])
     run = microseconds.wait(seconds) // tick
     gap_ticks = microseconds.span(gap) // tick
     solver = Solver(deadline)
-    timeline = Steps(rules, premises, solver, tick=tick, gap=gap_ticks)
+    timeline = Steps(rules, premises, alarms, solver, tick=tick, gap=gap_ticks)
     for _ in range(_most_steps(rules)):
         last = timeline.add()
-        fails = z3.And(last.meets_premises, last.tracker.is_alarm_on == solver.constant(is_on))
+        fails = z3.And(last.meets_premises, last.alarms.is_any_on == solver.constant(is_on))
         is_short = last.time <= gap_ticks * MAX_SAMPLES
         solution = _solve(solver, z3.And(fails, is_short, last.run >= run), preferably=last.run == run)
         if solution is None:
@@ -134,7 +141,7 @@ def _as_samples(samples: list[_Sample], tick: int) -> Samples:
 
 
 def _tick(rules: RuleSet, more_times: list[int]) -> int:
-    times = [*microseconds.window_spans(rules), *microseconds.tracking_waits(rules), *more_times]
+    times = [*microseconds.window_spans(rules), *microseconds.waits(rules), *more_times]
     return max(1, microseconds.decimal_unit(times) // _TICKS_PER_UNIT)
 
 
