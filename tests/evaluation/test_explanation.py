@@ -38,6 +38,15 @@ def test_a_window_over_a_window_looks_back_over_both():
     assert explain_last(facts, [1, 0, 0, 0, 0])["state"] == "up"
 
 
+def test_a_held_window_is_seen_to_have_passed_its_span():
+    assert explain_last([Fact("long", held="seen", seconds=2.5)], [1] * 9)["state"] == "up"
+
+
+def test_an_unknown_run_that_began_before_a_window_is_not_taken_for_a_brief_one():
+    answers = explain_last([Fact("lately", recently="seen", seconds=2)], [0, None, None, 0, 0])
+    assert answers["facts"]["lately"] is None
+
+
 def test_a_window_over_a_negation_at_one_half_breaks_no_constraint():
     assert explain_last([Fact("gone", recently="not seen", seconds=2)], [0.5])["broken"] == []
 

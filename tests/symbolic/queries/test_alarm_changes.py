@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 from logipar import RuleSet, symbolic
-from logipar.ruleset import Fact, Rule, State, Tracking
+from logipar.ruleset import Alarm, Fact, Rule, State, Tracking
 from logipar.ruleset.posterior import winners
 from logipar.ruleset.timeline import tracked_states, window_values
 
 RULES = """
-format = 1
+format = 3
 [states.resting]
 bias = 1.03
 [states.walking]
@@ -72,6 +72,20 @@ weights = { fall = 0.43 }
 when = ["upright"]
 weights = { walking = 2.29 }
 
+[facts.company]
+[facts.in_company]
+held = "company"
+seconds = 4
+[alarms.wander]
+state = "walking"
+when = ["not in_company"]
+priority = "medium"
+delay = 6
+says = "is wandering"
+[alarms.restless]
+nobody = "resting"
+enabled = false
+
 [tracking]
 delay = 1
 unlikely = [["resting", "fall"]]
@@ -88,6 +102,11 @@ HARMLESS = {
     "nothing": [],
     "comment": [("[tracking]", "# Agreed with the night shift.\n[tracking]")],
     "says": [("the patient is down", "on the floor")],
+    "says_not": [("prior = 0.2", 'prior = 0.2\nsays_not = "the patient is up"')],
+    "words of an alarm": [("is wandering", "walks about")],
+    "spelling of a delay": [("delay = 6", 'delay = "0.1 min"')],
+    "name of an alarm's window": [("in_company", "attended")],
+    "prior of an alarm's fact": [("seconds = 4", "seconds = 4\nprior = 0.9")],
     "label": [('"Fall"', '"A fall"')],
     "fixed": [("[facts.upright]", "[facts.upright]\nfixed = true")],
     "doubt": [("[facts.upright]", '[facts.upright]\ndoubt = "drifted"')],
@@ -122,6 +141,18 @@ HARMFUL = {
     ),
     "state added": ([("[facts.down]", "[states.away]\nbias = 1.2\n[facts.down]")], "state away is added"),
     "state order": ([("[states.walking]\n", ""), ("[facts.down]", "[states.walking]\n[facts.down]")], "a tie goes"),
+    "declared alarm renamed": ([("alarms.wander", "alarms.roam")], "alarm wander is removed\n  alarm roam is added"),
+    "alarm's state": ([('state = "walking"', 'state = "fall"')], "is now about someone in fall, and was about"),
+    "nobody": ([('nobody = "resting"', 'nobody = "fall"')], "was about nobody in resting (where a room enables it)"),
+    "when": ([('["not in_company"]', "[]")], "so alarm wander can hold at other moments"),
+    "alarm's window": ([("seconds = 4", "seconds = 8")], 'the last 8 s", so alarm wander can hold'),
+    "priority": ([('"medium"', '"low"')], "the priority of alarm wander goes from medium to low"),
+    "alarm's delay": ([("delay = 6", "delay = 7")], "the delay of alarm wander goes from 6 s to 7 s"),
+    "alarm's release": ([("delay = 6", "delay = 6\nrelease = 1")], "the release of alarm wander goes from 3 s to 1 s"),
+    "between": ([("delay = 6", 'delay = 6\nbetween = ["22:00", "06:00"]')], "now applies from 22:00 to 06:00"),
+    "enabled": ([("enabled = false", "")], "alarm restless is now enabled"),
+    "remember": ([("release = 2", "release = 2\nremember = 5")], "remember goes from 43200 s to 5 s"),
+    "remember_in_alarm": ([("release = 2", "release = 2\nremember_in_alarm = 5")], "goes from 600 s to 5 s"),
     "bias": ([("bias = 1.03", "")], "the bias of state resting goes from 1.03 to 0"),
     "delay": ([("delay = 1", "delay = 600")], "delay goes from 1 s to 600 s"),
     "delay deleted": ([("delay = 1\n", "")], "delay goes from 1 s to 0 s"),
@@ -134,7 +165,7 @@ HARMFUL = {
     "seconds": ([("seconds = 2", "seconds = 5")], 'to "steps at some time in the last 5 s"'),
     "kind of window": ([("recently =", "held =")], 'to "steps throughout the last 2 s"'),
     "watched fact": ([('recently = "steps"', 'recently = "upright"')], 'to "upright at some time'),
-    "negation in a window": ([('recently = "steps"', 'recently = "not steps"')], 'to "(not steps) at some time'),
+    "negation in a window": ([('recently = "steps"', 'recently = "not steps"')], 'to "not steps at some time'),
     "any to all": ([("any =", "all =")], 'fact frail_or_drowsy goes from "Drug is sedative or Age above 90" to'),
     "negation in all": ([('drowsy", "steps"', 'drowsy", "not steps"')], 'to "frail_or_drowsy and not steps"'),
     "prior of a combined fact": ([("[facts.at_risk]", "[facts.at_risk]\nprior = 1")], "prior of fact at_risk"),
@@ -161,7 +192,7 @@ CELLS = {
     "Drug": ["", "sedative", " Sedative", "diuretic"],
     "Pulse": [None, "?", 70, 120],
 }
-SUPPLIED = ["down", "upright", "steps", "strides", "spare", "spare_too", "spare_3"]
+SUPPLIED = ["down", "upright", "steps", "strides", "spare", "spare_too", "spare_3", "company"]
 
 
 def edited(replacements, text=RULES):
@@ -234,13 +265,13 @@ def test_the_edits_cover_every_key_of_the_format():
     def entries(text):
         tables = tomllib.loads(text)
         parts = {"tracking": tables["tracking"], "constraints": tables["constraints"]}
-        for section in ("states", "facts", "rules"):
+        for section in ("states", "facts", "rules", "alarms"):
             parts |= {(section, name): entry for name, entry in tables[section].items()}
         return {(place, key, str(value)) for place, entry in parts.items() for key, value in entry.items()}
 
     edits = [*HARMLESS.values(), *(replacements for replacements, _ in HARMFUL.values())]
     changed = {key for edit in edits for _, key, _ in entries(RULES) ^ entries(edited(edit))}
-    keys = {field.name for part in (State, Fact, Rule, Tracking) for field in fields(part)}
+    keys = {field.name for part in (State, Fact, Rule, Alarm, Tracking) for field in fields(part)}
     assert changed == (keys | {"at_most_one", "implies"}) - {"name"}
 
 
@@ -305,10 +336,22 @@ def test_a_default_is_written_out(load):
 
 
 def test_rules_without_an_alarm_state_have_the_same_alarms(load):
-    quiet = edited([("alarm = true", "")])
+    declared = RULES[RULES.index("[alarms.wander]") : RULES.index("[tracking]")]
+    quiet = edited([("alarm = true", ""), (declared, "")])
     found = symbolic.diff(load(quiet), load(edited([(FIRST_RULE, "")], quiet)))
     assert (found.alike, found.alarms_alike) == (False, True)
     assert str(found).endswith("The alarms are the same: neither has a state that raises one.")
+
+
+def test_a_change_to_a_declared_alarm_is_listed(load):
+    found = symbolic.diff(load(RULES), load(edited([("not in_company", "in_company")])))
+    assert found.other == ["alarm wander: when goes from ['not in_company'] to ['in_company']"]
+
+
+def test_the_trackers_times_cannot_matter_to_declared_alarms(load):
+    declared = edited([("alarm = true", "")])
+    assert symbolic.diff(load(declared), load(edited([("delay = 1", "delay = 9")], declared))).alarms_alike
+    assert not symbolic.diff(load(declared), load(edited([(FIRST_RULE, "")], declared))).alarms_alike
 
 
 def test_the_order_of_the_wards_rules_does_not_matter(ward):

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from logipar import InputError, Model, RuleSet, UndecidedError, symbolic
-from logipar.ruleset import Alarm, Fact, Rule, State, Tracking
+from logipar.ruleset import Alarm, Fact, Literal, Rule, State, Tracking
 from logipar.symbolic.queries.proofs import alarm_times, prove_property, timed
 from logipar.symbolic.queries.properties import Property, save_properties
 from logipar.symbolic.solver.deadline import TIME_LIMIT, Deadline
@@ -15,22 +15,55 @@ from logipar.symbolic.solver.premises import Premises
 from logipar.symbolic.solver.smt.moments import PossibleMoments
 from logipar.symbolic.solver.smt.verdicts import Verdicts
 from tests.conftest import ROOT
-from tests.symbolic.short_timelines import GAP, NIGHT, generated_case, run_lengths
+from tests.symbolic.short_timelines import GAP, NIGHT, Case, generated_case, run_lengths
 from tests.symbolic.test_prolog import as_prolog
 
 KINDS = ("alarm_within", "quiet_within")
 STATES = [State("calm", bias=1), State("fall", alarm=True)]
 A_IS_A_FALL = Rule("r", when=["a"], weights={"fall": 2})
 _TIMELINES_RUN_WHOLE = 40
-# For each fault that is planted below, the first generated case that shows it.
+# For most faults that are planted below, the first generated case that shows it.
 SEED_BY_FAULT = {
     "no release": 38,
     "no delay": 10,
-    "no unlikely changes": 157,
-    "no turns": 1174,
+    "no unlikely changes": 166,
     "no history": 2,
-    "no memory in windows": 0,
-    "no unknown facts": 45,
+    "no memory in windows": 111,
+    "no unknown facts": 2,
+    "no doubt": 2,
+    "no when": 25,
+    "no delay of its own": 13,
+    "no release of its own": 85,
+    "no hours": 119,
+}
+A_AND_B = [Fact("a"), Fact("b")]
+# Few generated cases show the others.
+CASE_BY_FAULT = {
+    "no turns": Case(
+        RuleSet(
+            states=[*STATES, State("other", alarm=True)],
+            facts=A_AND_B,
+            rules=[A_IS_A_FALL, Rule("s", when=["b"], weights={"other": 1.5})],
+            tracking=Tracking(delay=1),
+        ),
+        [Literal("a", negated=True)],
+        [],
+        "fall",
+    ),
+    "no wait in held": Case(
+        RuleSet(
+            states=STATES,
+            facts=[*A_AND_B, Fact("long", held="a", seconds=1), Fact("lapsed", recently="not a", seconds=1)],
+            rules=[Rule("r", when=["lapsed"], weights={"fall": 2})],
+        ),
+        [Literal("long", negated=True)],
+        [],
+    ),
+    "no unknown when": Case(
+        RuleSet(states=STATES, facts=A_AND_B, alarms=[Alarm("first", state="calm", when=["a"], release=0)]),
+        [Literal("a", negated=True)],
+        ["a"],
+    ),
 }
 
 
@@ -48,9 +81,8 @@ def is_sound(seed, kind, proof):
     return proof.tightest is None or longest_failure < proof.tightest
 
 
-def is_caught(seed):
+def is_caught(case):
     """Whether some short timeline fails after the time that the prover gives."""
-    case = generated_case(seed)
     for kind in KINDS:
         claim = Property("claim", case.when, unknown=case.unknown, alarm=case.alarm, **{kind: 0})
         time = timed.proved_time(case.rules, claim, Deadline(TIME_LIMIT))
@@ -97,7 +129,7 @@ def check_against_short_timelines(seed):
             assert is_on[-1] == (kind == "quiet_within")
 
 
-@pytest.mark.parametrize("seed", sorted({*range(8), *SEED_BY_FAULT.values()}))
+@pytest.mark.parametrize("seed", range(10))
 def test_a_proof_survives_every_short_timeline_and_a_refutation_fails_when_it_runs(seed):
     check_against_short_timelines(seed)
 
@@ -113,7 +145,7 @@ def test_prolog_gives_the_alarms_of_the_short_timelines(seed):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("first_seed", [8, 58])
+@pytest.mark.parametrize("first_seed", [10, 60])
 def test_so_do_many_more_and_few_are_undecided(first_seed):
     undecided = 0
     for seed in range(first_seed, first_seed + 50):
@@ -126,7 +158,7 @@ def test_so_do_many_more_and_few_are_undecided(first_seed):
 
 def test_a_time_just_below_the_tightest_is_refuted():
     checked = 0
-    for seed, kind in product(range(12), KINDS):
+    for seed, kind in product(range(26), KINDS):
         case = generated_case(seed)
         prove = partial(symbolic.prove, case.rules, case.when, unknown=case.unknown, alarm=case.alarm, gap=GAP)
         proof = prove(**{kind: 30})
@@ -208,8 +240,10 @@ FAULTS = {
 
 @pytest.mark.parametrize("fault", FAULTS)
 def test_the_short_timelines_catch_a_fault_in_the_prover(fault, monkeypatch):
+    case = CASE_BY_FAULT.get(fault) or generated_case(SEED_BY_FAULT[fault])
+    assert not is_caught(case)
     monkeypatch.setattr(*FAULTS[fault])
-    assert is_caught(SEED_BY_FAULT[fault])
+    assert is_caught(case)
 
 
 def test_the_tightest_time_adds_the_window_the_delay_and_the_release():
