@@ -71,7 +71,7 @@ class Recorder:
         audit_log: AuditLog,
         announce: Callable[[Event], None],
         *,
-        now: Callable[[], datetime] = partial(datetime.now, UTC),
+        now: Callable[[], datetime] = lambda: datetime.now(UTC),
     ) -> None:
         self.run = run
         self.rules = run.rules_in_force

@@ -175,7 +175,7 @@ class _RecordChecker:
         self._begin_run(entry, began_earlier=False)
 
     def _begin_run(self, entry: Entry, *, began_earlier: bool) -> None:
-        """After a short break under the same rules, Prolog goes on from its own memory, and trusts none of the log's."""
+        """After a short break under the same rules, Prolog goes on from its own memory, and not from the log's."""
         run = self._run = entry.record["run"]
         self._last_seconds = _BEFORE_THE_START
         self._result.runs += 1

@@ -1,4 +1,4 @@
-"""Room that is set aside beside a log. While the disk is full, events are written there in place, which needs no more."""
+"""A file of fixed size beside a log. While the disk is full, events are written over it, which needs no more room."""
 
 import json
 import os

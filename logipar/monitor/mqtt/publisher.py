@@ -26,8 +26,9 @@ _OVERFLOW = "overflow"
 class Publisher:
     """No method but `close` waits. A message counts as delivered only when the broker has accepted it.
 
-    `receive` is called, from the publisher's thread, with each message on `topics`, and `on_disconnect` whenever a
-    connection has ended, and `on_delivery` with the id of each event that is accepted. `retained` has further messages for the broker to keep, by topic.
+    The publisher's thread calls `receive` with each message on `topics`, `on_delivery` with the id of each event that
+    is accepted, and `on_disconnect` whenever a connection has ended. `retained` has further messages for the broker to
+    keep, by topic.
     """
 
     def __init__(

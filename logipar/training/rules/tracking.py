@@ -1,21 +1,17 @@
-"""Chooses how the state is tracked, the delays and the release, and shortens them until timed properties are proved.
+"""Chooses how the state is tracked: the delays and the release.
 
 A timeline is the indices of one sequence's moments, in time order.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import permutations
 
 import numpy as np
 
 from logipar.data.alarm_events import count_events, track_states
-from logipar.errors import InputError, UndecidedError
-from logipar.progress import log
 from logipar.ruleset import RuleSet, Tracking
-from logipar.symbolic.queries.proofs import DEFAULT_GAP, prove_property
-from logipar.symbolic.queries.properties import Property
-from logipar.symbolic.solver.deadline import TIME_LIMIT, Deadline
+from logipar.ruleset.document import stated_tracking
 from logipar.training.rules.windows import usual_step
 
 # The tracking settings that are tried, in seconds, the quickest first.
@@ -29,6 +25,21 @@ _MISSED_EVENT_COST = 5
 _WRONG_STATE_COST = 0.25  # for each needless change of state, and for each second in the wrong state
 
 
+def without_timing(tracking: Tracking) -> Tracking:
+    """Only how long someone is remembered, which training never chooses."""
+    return Tracking(remember=tracking.remember, remember_in_alarm=tracking.remember_in_alarm)
+
+
+def has_stated_timing(rules: RuleSet) -> bool:
+    """A [tracking] table that says only how long someone is remembered leaves the rest to training."""
+    if rules.tracking != without_timing(rules.tracking):
+        return True
+    stated = stated_tracking(rules.source)
+    if stated is None:
+        return False
+    return not stated or not stated.keys() <= {"remember", "remember_in_alarm"}
+
+
 def best_tracking(
     rules: RuleSet, time: np.ndarray, answers: np.ndarray, label: np.ndarray, timelines: Sequence[np.ndarray]
 ) -> Tracking:
@@ -37,8 +48,9 @@ def best_tracking(
     The settings are chosen one after another. Of two that do equally well, the quicker wins.
     """
     step = usual_step(time, timelines)
+    instant = without_timing(rules.tracking)
     if not step:
-        return Tracking()
+        return instant
     labelled = [timeline[label[timeline] >= 0] for timeline in timelines]
     changes = _count_changes(label, labelled, len(rules.states))
 
@@ -53,7 +65,7 @@ def best_tracking(
         return alarm_cost + _WRONG_STATE_COST * (needless_changes + step * wrong_moments)
 
     delays = [delay for delay in _DELAYS if step < delay <= _MAX_STEPS_PER_DELAY * step]
-    best = min((Tracking(delay=delay, wait_at_start=delay > 0) for delay in [0.0, *delays]), key=cost)
+    best = min((replace(instant, delay=delay, wait_at_start=delay > 0) for delay in [0.0, *delays]), key=cost)
     unlikely = _unlikely_changes(changes, rules.state_names)
     if unlikely:
         slower = [replace(best, unlikely=unlikely, unlikely_delay=delay) for delay in delays if delay > best.delay]
@@ -78,44 +90,3 @@ def _unlikely_changes(changes: np.ndarray, state_names: Sequence[str]) -> list[t
         if changes[old, new] == 0 and changes[old].sum() >= _MIN_DEPARTURES:
             unlikely.append((state_names[old], state_names[new]))
     return unlikely
-
-
-def with_timely_tracking(rules: RuleSet, properties: Sequence[Property]) -> RuleSet:
-    """The rules with the first tracking that is quick enough. Their states must meet the properties already."""
-    for tracking in _quicker_trackings(rules.tracking, properties):
-        candidate = replace(rules, tracking=tracking)
-        if not _unproved(candidate, properties):
-            if tracking != rules.tracking:
-                log.warning("The tracking is quicker than the labels ask for, so that the timed properties hold.")
-            return candidate
-    raise InputError("No tracking was found for which the timed properties are proved. Check their premises.")
-
-
-def warn_of_slow_tracking(rules: RuleSet, properties: Sequence[Property]) -> None:
-    """A tracking that the user stated is kept, even if it is too slow."""
-    for name in _unproved(rules, properties):
-        log.warning("%s is NOT proved with the [tracking] that you gave. `logipar verify` says why.", name)
-
-
-def _quicker_trackings(tracking: Tracking, properties: Sequence[Property]) -> Iterator[Tracking]:
-    yield tracking
-    alarm_within = [claim.alarm_within for claim in properties if claim.alarm_within is not None]
-    quiet_within = [claim.quiet_within for claim in properties if claim.quiet_within is not None]
-    longest_wait = min([*alarm_within, *quiet_within])
-    delay = min(tracking.delay, longest_wait)
-    tracking = replace(tracking, delay=delay, unlikely_delay=min(tracking.unlikely_delay, longest_wait))
-    wait = max(tracking.delay, tracking.unlikely_delay)
-    yield replace(tracking, release=min([tracking.release, *(round(limit - wait, 6) for limit in quiet_within)]))
-    # With any delay, two quiet states that take turns keep an alarm on.
-    yield Tracking(release=min([tracking.release, *quiet_within]))
-
-
-def _unproved(rules: RuleSet, properties: Sequence[Property]) -> list[str]:
-    return [claim.name for claim in properties if claim.seconds is not None and not is_proved(rules, claim)]
-
-
-def is_proved(rules: RuleSet, claim: Property) -> bool:
-    try:
-        return prove_property(rules, claim, confidence=None, gap=DEFAULT_GAP, deadline=Deadline(TIME_LIMIT)).holds
-    except UndecidedError:
-        return False

@@ -48,7 +48,8 @@ def tile(room: RoomStatus, now: datetime) -> Tile:
     condition = _condition(room, outage, notices)
     headline = _in_words(room.label or room.state or "")
     seconds = _seconds_since(room.since, now) if room.since else None
-    listed = sorted(reversed(room.latched), key=lambda alarm: PRIORITIES.index(alarm["priority"]))[:MAX_ALARMS_LISTED]
+    newest_first = reversed(room.latched)
+    listed = sorted(newest_first, key=lambda alarm: PRIORITIES.index(alarm["priority"]))[:MAX_ALARMS_LISTED]
     if outage:
         headline = outage
         seconds = None
