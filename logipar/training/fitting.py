@@ -20,7 +20,7 @@ from logipar.training.presets import PRESETS
 from logipar.training.revision import learn_corrections
 from logipar.training.rules.declarations import without_unused_facts
 from logipar.training.rules.problem import Examples
-from logipar.training.rules.tracking import is_proved
+from logipar.training.rules.timed_properties import is_proved
 from logipar.training.settings import ResolvedCameraSettings
 from logipar.training.teaching.footage import read_evidence
 from logipar.training.teaching.plan import TeachingPlan

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from logipar.model.fact_stream import FactStream
 
 from logipar import InputError, Model, RuleSet
-from logipar.model.fact_stream import FactStream
 from logipar.ruleset import Fact, Literal, Rule, State
 from logipar.ruleset.constraints import violations
 from logipar.ruleset.inputs import as_facts, as_scene

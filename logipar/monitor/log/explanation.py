@@ -56,7 +56,7 @@ def explain_alarm(rules: RuleSet, log: Path, alarm_id: str | None, questions: Qu
         raise InputError(f"{place}: {other_rules_problem(run['fingerprint'], rules)} Give those as MODEL.")
 
     with at(place):
-        facts = event.get("facts", moment["facts"])
+        facts = event.get("facts") or moment["facts"]
         states = {person: state for person, state, _ in moment.get("subjects", ())}
         state = states.get(event.get("person"), moment["state"])
         scene = as_scene(logged_rules, facts)

@@ -223,7 +223,7 @@ class _Checkpoint(_Record):
     undelivered: list[_Event]
 
 
-class _Day(_DayFields, _Checkpoint):  # type: ignore[misc]
+class _Day(_DayFields, _Checkpoint):
     pass
 
 

@@ -21,7 +21,7 @@ from logipar.training.revision.mistakes import Mistakes, mistakes_of
 from logipar.training.rules.cutting_planes import RequiredStates, counterexamples, worst_breaches
 from logipar.training.rules.declarations import without_unused_facts
 from logipar.training.rules.enforce import refit_to_meet, with_rules_for_premises
-from logipar.training.rules.tracking import is_proved
+from logipar.training.rules.timed_properties import is_proved
 from logipar.training.training_set import LearnedRules, Supplied, TrainingSet
 
 _LEAST_SHARE_MENDED = 0.1  # of the wrong moments; corrections that mend fewer are not worth a new signature

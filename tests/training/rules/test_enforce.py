@@ -11,7 +11,7 @@ from logipar.ruleset.posterior import winners
 from logipar.symbolic.queries.properties import Property
 from logipar.training.rules.enforce import enforce_properties, require_consistent
 from logipar.training.rules.problem import Examples
-from logipar.training.rules.tracking import with_timely_tracking
+from logipar.training.rules.timed_properties import with_timely_tracking
 from logipar.training.settings import RuleSettings
 from tests.strategies import bodies, rule_sets
 from tests.symbolic import brute
