@@ -28,7 +28,9 @@ def precision_recall_f1(label: np.ndarray, answer: np.ndarray) -> dict[int, tupl
     from sklearn.metrics import precision_recall_fscore_support
 
     states = np.union1d(label, answer)
-    precision, recall, f1, _ = precision_recall_fscore_support(label, answer, labels=states, zero_division=0)
+    precision, recall, f1, _ = precision_recall_fscore_support(
+        label, answer, labels=states, average=None, zero_division=0
+    )
     scores = zip(precision.tolist(), recall.tolist(), f1.tolist(), strict=True)
     return dict(zip(states.tolist(), scores, strict=True))
 

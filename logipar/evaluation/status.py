@@ -1,6 +1,7 @@
 """What to show a person of each decision of a timeline: the state, the alarm, and the rule behind them."""
 
 import math
+from collections.abc import Set
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -21,6 +22,7 @@ class Status(NamedTuple):
     shown: State  # the tracked state, or the alarm's state, with the alarm's words, for as long as that is on
     is_waiting: bool  # whether an alarm holds, and is waiting out its delay
     reason: Reason | None  # for `shown`, from the last moment that predicted it; or for a waiting alarm
+    people_in_alarm: Set[int | None] = frozenset()
 
 
 class StatusTracker:
@@ -49,6 +51,7 @@ class StatusTracker:
             shown=shown,
             is_waiting=is_waiting,
             reason=self._reasons.get((lead.id, lead.state if is_waiting else shown.name)),
+            people_in_alarm={condition.person for condition in decision.conditions if condition.name != NOT_WATCHED},
         )
 
     def _alarm_state(self, name: str, lead: Subject) -> State:

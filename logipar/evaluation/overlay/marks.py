@@ -1,7 +1,7 @@
 """Draws what the fact sources found in a view: each mark's box, label and skeleton."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from typing import NamedTuple
 
 import numpy as np
@@ -54,16 +54,19 @@ class Figures:
         return figure
 
 
-def add_figures(layer: Layer, figures: Sequence[Figure], *, alarm: bool = False) -> None:
-    """The subject is drawn last, so that nothing covers it."""
+def add_figures(
+    layer: Layer, figures: Sequence[Figure], *, alarm: bool = False, in_alarm: Set[int | None] = frozenset()
+) -> None:
+    """The subject is drawn last, so that nothing covers it. Several people are numbered, as their alarms are."""
     for mark, lines in sorted(figures, key=lambda figure: figure.mark.is_subject):
-        style = _style(mark, alarm)
+        style = _SUBJECT_IN_ALARM if mark.person is not None and mark.person in in_alarm else _style(mark, alarm)
         box = np.clip(mark.box, 0, 1).tolist()
         layer.strokes([_outline(box)], style.colour, style.box_thickness)
         layer.strokes(lines.tolist(), style.colour, style.line_thickness)
         layer.dots(lines.reshape(-1, 2).tolist(), colours.TEXT, diameter=style.line_thickness + 2)
-        if mark.label:
-            layer.tag(mark.label, (box[0], box[1]), style.colour, colours.GROUND, above=True)
+        label = mark.label if mark.person is None or len(figures) == 1 else f"{mark.person}: {mark.label}"
+        if label:
+            layer.tag(label, (box[0], box[1]), style.colour, colours.GROUND, above=True)
 
 
 def _style(mark: Mark, alarm: bool) -> _Style:

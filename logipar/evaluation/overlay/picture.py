@@ -115,7 +115,9 @@ class Overlay:
                 if len(frames) > 1:
                     layer.tag(name, _NAME_CORNER, colours.GROUND, colours.TEXT)
                 if marks:
-                    add_figures(layer, self._figures.of(marks[view], frame), alarm=status.alarm)
+                    add_figures(
+                        layer, self._figures.of(marks[view], frame), alarm=status.alarm, in_alarm=status.people_in_alarm
+                    )
             self._layers.append(layer.finished())
 
     def over(self, frames: ByView) -> Image.Image:

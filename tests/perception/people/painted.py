@@ -6,14 +6,19 @@ Red is a person, green means that the body is down, and blue that a bed is benea
 import numpy as np
 from PIL import Image
 
+from logipar import RuleSet
 from logipar.data.video.frame import Frame, Frames
+from logipar.decide import Decider
 from logipar.perception.people.backbone import PATCH_SIDE, Encoding
 from logipar.perception.people.heads import Heads
 from logipar.perception.people.reader import PeopleReader
+from logipar.perception.people.tracking import TrackingSettings
 from logipar.perception.people.vocabulary import FACT_NAMES
+from logipar.perception.readers import scenes_of
 from logipar.perception.source import Room
 
 COLOURS = {"upright": (255, 0, 0), "floor": (255, 255, 0), "bed": (255, 255, 255), "edge": (255, 0, 255)}
+RULES = RuleSet.load("starter")
 ROWS, COLUMNS = 11, 15
 HEADS = Heads(np.vstack([16 * np.eye(3), np.zeros(3)]), np.full(4, -8.0))
 
@@ -43,14 +48,28 @@ def room(*people):
     return Image.fromarray(pixels).resize((COLUMNS * PATCH_SIDE, ROWS * PATCH_SIDE), Image.Resampling.NEAREST)
 
 
-def facts_of(*views, zones=(), times=None):
-    """Each view is a list of pictures, three a second. The facts are rounded, and None where unknown."""
-    reader = PeopleReader(ColourBackbone(), HEADS, Room(tuple("abcd"[: len(views)]), zones))
+def decisions_of(*views, zones=(), times=None):
+    """Each view is a list of pictures, three a second. The starter's rules decide."""
+    names = tuple("abcd"[: len(views)])
+    reader = PeopleReader(ColourBackbone(), HEADS, Room(names, zones), TrackingSettings())
     times = np.arange(len(views[0])) / 3 if times is None else times
     moments = [
         Frames(time, [image and Frame(image) for image in images]) for time, *images in zip(times, *views, strict=True)
     ]
+    decider = Decider(RULES)
+    scenes = scenes_of(reader.read(moments), FACT_NAMES, names)
     return [
-        {name: None if np.isnan(value) else round(value) for name, value in zip(FACT_NAMES, row, strict=True)}
-        for row in reader.read(moments).values
+        (Decider(RULES) if np.isnan(time) else decider).decide(time, scene)
+        for time, scene in zip(times, scenes, strict=True)
+    ]
+
+
+def facts_of(*views, **options):
+    """Each moment's lead's. They are rounded, and None where unknown."""
+    return [
+        {
+            name: None if np.isnan(value) else round(value)
+            for name, value in zip(RULES.fact_names, decision.lead.values, strict=True)
+        }
+        for decision in decisions_of(*views, **options)
     ]

@@ -4,12 +4,10 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFilter, ImageOps
 
-from logipar import RuleSet
 from logipar.perception.people.close_up import CloseUp
 from logipar.perception.zones import Zone
-from tests.perception.people.painted import COLOURS, facts_of, room
+from tests.perception.people.painted import COLOURS, RULES, decisions_of, facts_of, room
 
-RULES = RuleSet.load("starter")
 EVERYWHERE = ((0, 0), (1, 0), (1, 1), (0, 1))
 LEFT_HALF = ((0, 0), (0.5, 0), (0.5, 1), (0, 1))
 FALLEN = room(("floor", 4, 4))
@@ -26,6 +24,11 @@ def states(*views, **options):
     return [RULES.classify(facts) for facts in facts_of(*views, **options)]
 
 
+def alarms(*views):
+    """Those that are on at each moment, with their people."""
+    return [[(each.name, each.person) for each in decision.conditions] for decision in decisions_of(*views)]
+
+
 @pytest.mark.parametrize(
     ("postures", "state"),
     [
@@ -35,11 +38,10 @@ def states(*views, **options):
         (["edge"], "leaving_bed"),
         (["floor"], "on_floor"),
         (["upright", "bed"], "in_bed"),
-        (["bed", "edge"], "leaving_bed"),
         (["upright", "bed", "upright", "floor"], "on_floor"),
     ],
 )
-def test_the_facts_describe_the_person_most_at_risk(postures, state):
+def test_the_lead_is_whoever_an_alarm_holds_for(postures, state):
     assert states([room(*((posture, 4, 4 * place) for place, posture in enumerate(postures)))]) == [state]
 
 
@@ -83,11 +85,43 @@ def test_a_carer_who_walks_past_is_not_the_one_who_was_lost():
     assert set(states([FALLEN] * 4 + walk + [room()])) == {"on_floor"}
 
 
-@pytest.mark.parametrize(("column", "seconds"), [(6, 10), (12, 60)])
-def test_they_are_forgotten_once_someone_has_stayed_at_the_place_or_long_in_the_room(column, seconds):
-    walk = [room(("upright", 5, each)) for each in range(12, column - 1, -2)]
-    seen = states([FALLEN] * 4 + walk + [walk[-1]] * (3 * seconds + 2))
-    assert seen[-6] == "on_floor" and seen[-1] == "up"
+def test_someone_who_is_lost_in_alarm_is_forgotten_when_the_rules_say_so_and_that_is_an_alarm():
+    pictures = [FALLEN] * 6 + [room()] * 4
+    last_ones = decisions_of(pictures, times=[*np.arange(7) / 3, 600, 603, 604])[-3:]
+    assert [[each.name for each in decision.conditions] for decision in last_ones] == [
+        ["on_floor"],
+        ["not_watched"],
+        [],
+    ]
+
+
+def test_each_of_two_people_keeps_an_id_and_has_an_alarm_of_their_own():
+    walk = [room(("floor", 6, 1), ("upright", 2, column)) for column in (12, 11, 10, 9, 8, 8)]
+    on = alarms(walk + [room(("floor", 6, 1), ("floor", 4, 8))] * 6)
+    assert (on[5], on[-1]) == ([("on_floor", 1)], [("on_floor", 1), ("on_floor", 2)])
+
+
+def test_one_frame_of_someone_leaving_that_reads_as_down_does_not_last():
+    leaving = [room(("upright", 4, column)) for column in (6, 4, 2)] + [room(("floor", 4, 0))] + [room()] * 9
+    for fps in (1, 3):
+        assert not any(each.conditions for each in decisions_of(leaving, times=np.arange(len(leaving)) / fps))
+
+
+def test_one_fall_in_two_views_is_one_alarm_though_one_sees_it_later():
+    standing = room(("upright", 4, 4))
+    assert alarms([standing] * 3 + [FALLEN] * 9, [standing] * 5 + [FALLEN] * 7)[-1] == [("on_floor", 1)]
+
+
+def test_two_people_in_two_views_have_two_alarms():
+    standing = room(("upright", 4, 4))
+    on = alarms([standing] * 3 + [FALLEN] * 21, [standing] * 15 + [FALLEN] * 9)
+    assert len(on[14]) == 1 and len(set(on[-1])) == 2
+
+
+def test_someone_out_of_sight_is_never_someone_else():
+    both = room(("edge", 4, 1), ("upright", 4, 10))
+    last = decisions_of([both] * 4 + [room(("edge", 4, 1))])[-1]
+    assert [each.values[RULES.fact_index["someone_else_upright"]] for each in last.subjects] == [0]
 
 
 def test_losing_a_sleeper_does_not_lose_the_one_on_the_floor():
@@ -124,7 +158,7 @@ def test_a_faint_figure_counts_only_if_a_close_up_confirms_it_or_someone_was_jus
 )
 def test_a_picture_that_cannot_be_read_gives_unknown_and_never_nobody(unreadable):
     facts = facts_of([room(("upright", 4, 4)), unreadable, unreadable])[-1]
-    assert states([FALLEN, FALLEN, unreadable, unreadable]) == ["on_floor"] * 4
+    assert alarms([FALLEN] * 5 + [unreadable] * 20)[4:] == [[("on_floor", 1)]] * 21
     assert facts["someone"] is facts["body_down"] is None and facts["too_dark"] == 1
     assert RULES.classify(facts) == "up"
 
@@ -135,13 +169,14 @@ def test_a_picture_that_cannot_be_read_gives_unknown_and_never_nobody(unreadable
     ids=["sees them too", "sees nobody", "sees a carer", "misreads a glimpse"],
 )
 def test_a_fall_outlasts_the_death_of_one_of_two_cameras(other):
-    assert states([FALLEN, FALLEN, None, BLACK], [other] * 4) == ["on_floor"] * 4
+    assert alarms([FALLEN] * 5 + [None, BLACK] * 10, [other] * 25)[4:] == [[("on_floor", 1)]] * 21
 
 
-def test_a_dead_cameras_fall_ends_for_good_once_someone_has_been_up_a_while():
-    other = [room(), room(), *[room(("upright", 2, 9))] * 185, room()]
-    seen = states([FALLEN, FALLEN, *[None] * 186], other)
-    assert seen[:180] == ["on_floor"] * 180 and seen[-2:] == ["up", "up"]
+def test_darkness_is_an_alarm_and_whoever_lies_there_after_it_is_a_new_one():
+    decisions = decisions_of([FALLEN] * 5 + [BLACK] * 95 + [FALLEN])
+    before, dark, after = (decisions[moment].conditions for moment in (4, -2, -1))
+    assert [each.name for each in dark] == ["on_floor", "not_watched"] and dark[0] == before[0]
+    assert after[0].name == "on_floor" and after[0].since == pytest.approx(100 / 3)
 
 
 def test_a_dead_camera_that_last_saw_someone_leaves_the_room_unknown():

@@ -45,5 +45,5 @@ def test_someone_lying_still_is_seen_at_every_moment_though_few_frames_are_read(
     reader = view_reader.ViewReader(ColourBackbone(), HEADS, ())
     lying = room(("floor", 6, 4))
     sightings = [reader.read(step / 4, Frame(lying)) for step in range(80)]
-    assert all(sighting.people[0].is_on_floor and sighting.people[0].is_in_sight for sighting in sightings)
+    assert all(sighting.figures[0].is_down and sighting.figures[0].on_bed < 0 for sighting in sightings)
     assert len(read_frames) == 10
