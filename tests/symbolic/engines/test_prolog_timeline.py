@@ -144,6 +144,16 @@ def test_prolog_keeps_no_window_that_is_now_defined_otherwise():
         assert prolog.follow([5], [sitting])[0].conditions == conditions
 
 
+def test_an_alarm_state_in_doubt_keeps_its_credit_when_the_tracked_state_changes():
+    in_bed = {"someone": 1.0, "down": 1.0, "on_bed": 1.0, "carer": 0.0}
+    on_floor = in_bed | {"on_bed": 0.0}
+    dark = {"carer": 0.0}
+    scenes = [Scene(facts) for facts in (in_bed, on_floor, dark, dark, on_floor)]
+    derived = PrologTimeline(BEDROOM).follow(range(5), scenes)
+    assert [each.subjects[None][1] for each in derived] == ["in_bed", "in_bed", "in_bed", "up", "on_floor"]
+    assert derived == list(map(derived_of, map(Decider(BEDROOM).decide, range(5), scenes)))
+
+
 def test_a_given_window_and_a_fact_that_the_rules_lack_are_ignored():
     own = {"someone": 1.0, "down": 0.0, "on_bed": 1.0, "was_down": 1.0, "It's odd": 1.0}
     scene = Scene({"carer": 0.0}, [Person(1, own)], minute=600, stale={"It's odd"})
