@@ -78,7 +78,8 @@ def sample_rows(reader: CellReader, roles: dict[str, str], fps: float, zone: Zon
         second_of_day = moment_time
     else:
         row_instant = np.where(is_segment, start_instant, instants[:, 0])
-        second_of_day = np.array([_second_of_day(instant, zone) for instant in row_instant])[rows]
+        row_seconds = [_second_of_day(instant, zone) for instant in row_instant]
+        second_of_day = np.array(row_seconds, dtype=float)[rows]
         second_of_day += np.where(is_segment[rows], seconds_into_row, 0.0)
     return Samples(rows, moment_time, clock, cell_rows, second_of_day % _DAY_SECONDS // 60)
 

@@ -10,10 +10,9 @@ from logipar.evaluation.overlay import colours
 from logipar.evaluation.overlay.layer import Pen
 from logipar.evaluation.overlay.panel import Panel
 from logipar.evaluation.overlay.picture import Overlay, arrange, extent
-from logipar.evaluation.status import StatusTracker
 from logipar.perception.source import Mark, Room
 from logipar.ruleset import Fact, Rule, State
-from tests.evaluation.watching.scenes import RULES
+from tests.evaluation.watching.scenes import RULES, statuses
 
 SHAPES = [(1, 1), (33, 57), (1080, 1920), (3840, 2160), (4000, 10), (641, 479)]
 
@@ -36,7 +35,7 @@ def test_views_keep_their_shapes_and_do_not_overlap(first, count):
 @pytest.mark.parametrize("lines", [np.zeros((0, 2, 2)), np.array([]), np.full((3, 2, 2), np.nan)])
 def test_a_box_shows_where_there_is_no_skeleton(lines):
     overlay = Overlay(RULES, Room(("room",)), [(7, 5)])
-    status = StatusTracker(RULES).step(0, np.array([1.0, 0, 0]))
+    (status,) = statuses(RULES, {0: [1, 0, 0]})
     mark = Mark((0.2, 0.2, 0.6, 1.2), "", True, lambda frame: lines)
     overlay.show(status, [Frame(Image.new("RGB", (7, 5)))], [[mark]])
     picture = np.asarray(overlay.figures_only())
@@ -58,7 +57,7 @@ def test_many_facts_and_long_words_stay_on_the_panel(monkeypatch):
             drawn[words, place] = np.add(face.getbbox(words, anchor=anchor), place * 2)
 
     monkeypatch.setattr(Pen, "text", note_text)
-    picture = Panel(rules, least_height=100).draw(StatusTracker(rules).step(4000, np.ones(200)))
+    picture = Panel(rules, least_height=100).draw(statuses(rules, {4000: np.ones(200)})[0])
     assert picture.height <= 724
     assert {"ALARM", "1:06:40.0"} <= {words for words, _ in drawn}
     assert any(words.endswith("more facts") for words, _ in drawn)

@@ -7,8 +7,11 @@ import av
 import numpy as np
 
 from logipar import Model, RuleSet, perception
+from logipar.decide import Decider
+from logipar.evaluation.status import StatusTracker
 from logipar.model.manifest import Manifest
 from logipar.ruleset import Fact, Rule, State, Tracking
+from logipar.scene import Scene
 
 RULES = RuleSet(
     states=[State("fine", bias=1), State("on_floor", label="On the floor", alarm=True)],
@@ -52,3 +55,9 @@ def alarm_share(picture):
     """The share of the pixels that have the alarm's red."""
     red, green, blue = np.moveaxis(np.asarray(picture), 2, 0)
     return ((red > 190) & (green < 70) & (blue < 80)).mean()
+
+
+def statuses(rules, values_by_time):
+    decider, tracker = Decider(rules), StatusTracker(rules)
+    scenes = {time: Scene(dict(zip(rules.fact_names, values, strict=True))) for time, values in values_by_time.items()}
+    return [tracker.step(time, decider.decide(time, scene)) for time, scene in scenes.items()]

@@ -19,18 +19,19 @@ def test_watch_and_predict_agree_at_every_moment(tmp_path, monkeypatch, fps):
     rows = [("room", str(door), str(bed), 0, 3, 83), ("room", str(door), None, 3, 6, 83)]
     table = pd.DataFrame(rows, columns=["sequence", "view:door", "view:bed", "start", "end", "Age"])
     predicted = model.predict(table, fps=fps)
-    statuses = []
+    statuses, tracked = [], []
     step = StatusTracker.step
 
-    def noted_step(self, time, values):
-        statuses.append(step(self, time, values))
+    def noted_step(self, time, decision):
+        statuses.append(step(self, time, decision))
+        tracked.append(model.rules.states[model.rules.state_index(decision.lead.tracked_state)].label)
         return statuses[-1]
 
     monkeypatch.setattr(StatusTracker, "step", noted_step)
     outcome = watch_videos(model, {"bed": bed, "door": door}, fps=fps, columns={"Age": "83"})
 
     assert [status.time for status in statuses] == predicted.time.tolist()
-    assert [status.tracked.label for status in statuses] == predicted.tracked_state.tolist()
+    assert tracked == predicted.tracked_state.tolist()
     for status, values in zip(statuses, predicted.filter(like="fact:").to_numpy(), strict=True):
         assert status.values == pytest.approx(values, abs=1e-5, nan_ok=True)
     changes = predicted.time[predicted.alarm != predicted.alarm.shift(fill_value=False)].round(3).tolist()

@@ -40,7 +40,7 @@ def test_its_rules_fit_on_a_page_and_its_properties_are_proved(run):
     assert [state.name for state in rules.states if state.alarm] == ["on_floor"]
     assert all(len(rule.when) >= 2 for rule in rules.rules if rule.weights.get("on_floor", 0) > 0)
     verified = json.loads(run("verify", "starter", "--json").out)
-    assert verified["ok"] and len(verified["properties"]) == 9
+    assert verified["ok"] and len(verified["properties"]) == 13
 
 
 def test_an_edit_that_breaks_a_copys_own_properties_fails(run):
