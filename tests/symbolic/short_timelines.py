@@ -8,7 +8,7 @@ from itertools import product
 import numpy as np
 
 from logipar import RuleSet
-from logipar.decide import decide_all
+from logipar.decide import Decider
 from logipar.ruleset import Alarm, Fact, Literal, Rule, State, Tracking
 from logipar.ruleset.alarms import PersonAlarms, RoomAlarms, Sample
 from logipar.ruleset.combined import combined_values, literal_truth
@@ -129,7 +129,8 @@ class Case:
         """For one timeline, the (sample, fact) values and the alarms that the commands' own driver gives."""
         facts = [{"a": a, "b": b} for a, b in np.asarray(values, dtype=float)[:, :2].tolist()]
         scenes = [Scene(facts=each, minute=self.minute(kind)) for each in facts]
-        decisions = decide_all(self.running, list(times), scenes)
+        decider = Decider(self.running)
+        decisions = [decider.decide(time, scene) for time, scene in zip(times, scenes, strict=True)]
         is_on = [any(condition.name in self.watched for condition in each.conditions) for each in decisions]
         return np.array([each.lead.values for each in decisions]), is_on
 

@@ -128,7 +128,7 @@ def test_a_brief_false_alarm_needs_a_longer_delay_than_a_timed_property_allows(r
     assert refused.status == 2 and "the_floor_alarms_in_time" in refused.err
     assert "down_off_the_bed_is_on_the_floor" not in refused.err
 
-    looser = [replace(claim, alarm_within=4) if claim.alarm_within else claim for claim in PROPERTIES]
+    looser = [replace(claim, alarm_within=4) if claim.alarm_within == 1.5 else claim for claim in PROPERTIES]
     save_properties(looser, tmp_path / "looser.toml")
     assert run("train", "answers.csv", "--from", "starter", "--properties", "looser.toml", "--out", "new").status == 0
     new = RuleSet.load("new")

@@ -74,4 +74,4 @@ def test_timed_properties_and_unknown_facts_are_met():
     met = enforce_properties(rules, examples_of(rules), RuleSettings(), [raises, flickers])
     assert met.classify({"a": 1, "b": None}) == "fall"
     assert with_timely_tracking(met, [raises, ends]).tracking == Tracking(delay=2, release=1)
-    assert with_timely_tracking(met, [raises, flickers]).tracking == Tracking(release=3)
+    assert with_timely_tracking(met, [raises, flickers]).tracking == Tracking(delay=2, release=1)
