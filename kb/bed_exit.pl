@@ -1820,32 +1820,35 @@ lost_in_alarm(Seconds, Forgotten, Followed, condition(not_watched, Who, Seconds)
     was_unseen(Forgotten, Followed),
     has_alarm_on(Watches).
 
-% Whoever was not there a moment ago takes over the windows that are about the
-% room. If all the others have gone, the first newcomer takes over all windows.
+% A new id that comes just as another goes may be the same person, so it takes
+% over their windows and waits. Anyone else who was not there a moment ago
+% takes over the windows that are about the room.
 admit(Present, Before, Followed0, Followed) :-
     include(was_present(Before), Followed0, Previous),
-    (   member(followed(Who, _, _, _, _, _), Previous),
-        memberchk(present(Who, _, _, _), Present)
-    ->  Share = of_room
-    ;   Share = all
-    ),
-    foldl(admit_one(Before, Previous), Present, Share-Followed0, _-Followed).
+    exclude(is_present(Present), Previous, Departed),
+    foldl(admit_one(Before, Previous), Present, Departed-Followed0, _-Followed).
+
+is_present(Present, followed(Who, _, _, _, _, _)) :-
+    memberchk(present(Who, _, _, _), Present).
 
 was_present(Time, followed(_, LastPresent, _, _, _, _)) :-
     LastPresent == Time.
 
-admit_one(Before, Previous, present(Who, _, OwnFacts, _), Share0-Followed0, Share-Followed) :-
+admit_one(Before, Previous, present(Who, _, OwnFacts, _), Departed0-Followed0, Departed-Followed) :-
     Known = followed(Who, _, _, _, _, _),
     (   memberchk(Known, Previous)
-    ->  Share = Share0,
+    ->  Departed = Departed0,
         Followed = Followed0
     ;   memberchk(Known, Followed0)
-    ->  Share = Share0,
-        take_over(Previous, of_room, OwnFacts, Known, Returned),
+    ->  Departed = Departed0,
+        take_room_windows(Previous, OwnFacts, Known, Returned),
         selectchk(Known, Followed0, Returned, Followed)
-    ;   Share = of_room,
-        new_followed(Who, Before, New),
-        take_over(Previous, Share0, OwnFacts, New, Newcomer),
+    ;   new_followed(Who, Before, New),
+        (   Departed0 = [Predecessor|Departed]
+        ->  take_place(Predecessor, New, Newcomer)
+        ;   Departed = [],
+            take_room_windows(Previous, OwnFacts, New, Newcomer)
+        ),
         append(Followed0, [Newcomer], Followed)
     ).
 
@@ -1854,15 +1857,32 @@ new_followed(Who, Before, followed(Who, never, seen, Windows, Tracker, Watches))
     new_tracker(Before, Tracker),
     person_watches(Watches).
 
-take_over([], _, _, Followed, Followed).
-take_over([followed(_, _, _, Theirs, _, _)|_], Share, OwnFacts, Followed0, Followed) :-
+% The alarms that are on stay with the predecessor.
+take_place(Predecessor, followed(Who, never, Sight, _, Tracker0, Watches0), Followed) :-
+    Predecessor = followed(Other, Before, _, Windows, TheirTracker, TheirWatches),
+    (   memberchk(room, [Who, Other])
+    ->  Followed = followed(Who, never, Sight, Windows, Tracker0, Watches0)
+    ;   Followed = followed(Who, Before, Sight, Windows, Tracker, Watches),
+        TheirTracker = tracker(Tracked, Credits, _),
+        (   state_alarm(Tracked)
+        ->  Tracker = Tracker0
+        ;   Tracker = tracker(Tracked, Credits, [])
+        ),
+        maplist(waiting_watch, TheirWatches, Watches)
+    ).
+
+waiting_watch(watch(Alarm, Theirs, _, _), watch(Alarm, Counter, off, clear)) :-
+    (   Theirs = counter(Credit, _)
+    ->  Counter = counter(Credit, 0.0)
+    ;   Counter = tracker
+    ).
+
+take_room_windows([], _, Followed, Followed).
+take_room_windows([followed(_, _, _, Theirs, _, _)|_], OwnFacts, Followed0, Followed) :-
     Followed0 = followed(Who, LastPresent, Sight, Windows0, Tracker, Watches),
     Followed = followed(Who, LastPresent, Sight, Windows, Tracker, Watches),
-    (   Share == all
-    ->  Windows = Theirs
-    ;   resting_on(OwnFacts, Personal),
-        maplist(own_or_their_window(Personal), Windows0, Theirs, Windows)
-    ).
+    resting_on(OwnFacts, Personal),
+    maplist(own_or_their_window(Personal), Windows0, Theirs, Windows).
 
 own_or_their_window(Personal, Fact-Own, Fact-Theirs, Fact-Window) :-
     (   memberchk(Fact, Personal)

@@ -3,7 +3,7 @@
 Every command that turns facts into alarms drives this, and `alarms/2` is the same in Prolog.
 """
 
-from collections.abc import Mapping, Set
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -64,6 +64,10 @@ class _Followed:
     alarms: PersonAlarms
     last_present: float
     is_unseen: bool = False
+
+    def take_windows(self, other: "_Followed", names: Iterable[str]) -> None:
+        for name in names:
+            self.windows[name].restore(other.windows[name].memory())
 
 
 class Decider:
@@ -163,25 +167,28 @@ class Decider:
         return [person for person in scene.people if person.id not in forgotten]
 
     def _admit(self, time: float, present: Mapping[int | None, Person | None]) -> None:
-        """Whoever was not there a moment ago takes over the windows that are about the room.
+        """A new id that comes just as another goes may be the same person, so it takes over their windows and waits.
 
-        If all others have gone, the first newcomer takes them all, so a change of id breaks no window.
+        Anyone else who was not there a moment ago takes over the windows that are about the room.
         """
         last_present = [key for key, followed in self._followed.items() if followed.last_present == self.time]
-        has_succession = present.keys().isdisjoint(last_present)
+        departed = [key for key in last_present if key not in present]
         for key, person in present.items():
             if key in last_present:
                 continue
-            takes_all = False
-            if key not in self._followed:
+            is_new = key not in self._followed
+            if is_new:
                 self._followed[key] = self._new_followed(time)
-                takes_all = has_succession
-                has_succession = False
-            if last_present:
+            followed = self._followed[key]
+            if is_new and departed:
+                predecessor = departed.pop(0)
+                followed.take_windows(self._followed[predecessor], followed.windows)
+                if None not in (key, predecessor):
+                    followed.alarms.take_waits(self._followed[predecessor].alarms)
+            elif last_present:
                 own_facts = person.facts.keys() - self._inputs.keys() if person else set()
-                for name, window in self._followed[last_present[0]].windows.items():
-                    if takes_all or self._inputs[name].isdisjoint(own_facts):
-                        self._followed[key].windows[name].restore(window.memory())
+                of_room = [name for name in followed.windows if self._inputs[name].isdisjoint(own_facts)]
+                followed.take_windows(self._followed[last_present[0]], of_room)
 
     def _new_followed(self, time: float) -> _Followed:
         old_meaning = self._old_meaning

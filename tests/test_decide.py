@@ -132,7 +132,14 @@ def test_a_newcomer_waits_for_the_delay():
 
 
 def test_a_change_of_id_breaks_no_window():
-    assert episodes((5, room(IN_BED)), (5, room(Person(2, ON_EDGE)))) == [("bed_exit", 2, 7, None)]
+    assert episodes((5, room(IN_BED)), (5, room(Person(2, ON_EDGE)))) == [("bed_exit", 2, 6, None)]
+
+
+@pytest.mark.parametrize("others", [[], [Person(99, UP)]])
+def test_an_id_that_changes_at_every_moment_delays_no_alarm(others):
+    falling = [(1, room(*others, Person(id_, ON_FLOOR))) for id_ in range(2, 5)]
+    name, _, start, _ = episodes((5, room(*others, Person(1, UP))), *falling)[0]
+    assert (name, start) == ("on_floor", 6)
 
 
 def test_a_newcomer_beside_someone_else_has_windows_of_their_own():

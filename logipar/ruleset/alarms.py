@@ -151,6 +151,13 @@ class PersonAlarms:
             is_on = counter.step(elapsed, verdict) if counter else alarm.name in self.tracker.alarms
             self._episodes.follow(alarm.name, time, elapsed, is_on=is_on, is_sure=is_sure, in_doubt=in_doubt)
 
+    def take_waits(self, other: "PersonAlarms") -> None:
+        """Go on with another's wait for each alarm. The alarms that are on stay theirs."""
+        self._time = other._time
+        self.tracker.take_waits(other.tracker)
+        for name, counter in self._episodes.counters.items():
+            counter.credit = other._episodes.counters[name].credit
+
     def memory(self) -> Memory:
         return {"tracker": self.tracker.memory(), **self._episodes.memory()}
 

@@ -141,7 +141,8 @@ def seconds_looked_back(rules: RuleSetBase) -> float:
     """How far back any fact depends on others. The seconds of windows over windows add up."""
     reach: dict[str, float] = {}
     for fact in rules.derived_facts:
-        reach[fact.name] = (fact.seconds or 0.0) + max(reach.get(literal.fact, 0.0) for literal in fact.inputs)
+        own_reach = (fact.seconds or 0.0) * (1 + UNKNOWN_SHARE)  # a run of unknown samples may have begun earlier
+        reach[fact.name] = own_reach + max(reach.get(literal.fact, 0.0) for literal in fact.inputs)
     return max(reach.values(), default=0.0)
 
 
@@ -196,6 +197,12 @@ class Tracker:
         if self._is_alarm[self.tracked]:
             self._untracked_seconds[self.tracked] = 0.0
         return self.tracked, bool(self._untracked_seconds)
+
+    def take_waits(self, other: "Tracker") -> None:
+        if not self._is_alarm[other.tracked]:
+            self.tracked = other.tracked
+            self._credit = list(other._credit)
+            self._previous_time = other._previous_time
 
     def memory(self) -> dict[str, Any]:
         names = self._state_names

@@ -11,6 +11,7 @@ from logipar.data.tables.moments import read_moments
 from logipar.evaluation.report.plots import data_url, plot_text
 from logipar.ruleset import RuleSet
 from logipar.symbolic.queries.proofs import Proof
+from logipar.symbolic.queries.proofs.alarm_scope import AlarmScope
 from logipar.symbolic.queries.proofs.refutations import Replay
 from logipar.symbolic.queries.properties import Property
 from logipar.symbolic.queries.sentences import label
@@ -33,7 +34,10 @@ def refutation_plots(rules: RuleSet, claims: Sequence[Property], proofs: Mapping
         if proof is not None and proof.timeline is not None and (claim.seconds is not None or len(proof.timeline) > 1):
             moments = read_moments(pd.DataFrame(proof.timeline), usual_features=list(rules.columns))
             values = fact_values(rules, moments, moments.facts)
-            pictures[claim.name] = _plot(Replay(rules, claim.premises_in(rules), moments.time, values))
+            scope = AlarmScope.of(rules, claim)
+            pictures[claim.name] = _plot(
+                Replay(scope.rules, claim.premises_in(rules), moments.time, values, scope=scope)
+            )
     return pictures
 
 

@@ -71,5 +71,5 @@ def test_many_facts_and_long_words_stay_on_the_panel(monkeypatch):
 def test_the_panel_says_when_the_state_is_a_guess(monkeypatch, values, is_guess):
     drawn = []
     monkeypatch.setattr(Pen, "text", lambda pen, place, words, *style, **anchor: drawn.append(words))
-    Panel(RULES, least_height=0).draw(StatusTracker(RULES).step(0, np.array(values)))
+    Panel(RULES, least_height=0).draw(statuses(RULES, {0: values})[0])
     assert ("Most facts are unknown, so the state is a guess." in drawn) == is_guess

@@ -5,7 +5,7 @@ import pytest
 
 from logipar import Model
 from logipar.data.video.frame import Frame
-from logipar.evaluation.status import StatusTracker
+from logipar.decide import Decider
 from logipar.evaluation.watching import watch_videos
 from tests.evaluation.watching import scenes
 from tests.monitor.scenes import film, restless_model
@@ -19,21 +19,21 @@ def test_watch_and_predict_agree_at_every_moment(tmp_path, monkeypatch, fps):
     rows = [("room", str(door), str(bed), 0, 3, 83), ("room", str(door), None, 3, 6, 83)]
     table = pd.DataFrame(rows, columns=["sequence", "view:door", "view:bed", "start", "end", "Age"])
     predicted = model.predict(table, fps=fps)
-    statuses, tracked = [], []
-    step = StatusTracker.step
+    decisions = {}
+    decide = Decider.decide
 
-    def noted_step(self, time, decision):
-        statuses.append(step(self, time, decision))
-        tracked.append(model.rules.states[model.rules.state_index(decision.lead.tracked_state)].label)
-        return statuses[-1]
+    def noted_decide(self, time, scene):
+        decisions[time] = decide(self, time, scene)
+        return decisions[time]
 
-    monkeypatch.setattr(StatusTracker, "step", noted_step)
+    monkeypatch.setattr(Decider, "decide", noted_decide)
     outcome = watch_videos(model, {"bed": bed, "door": door}, fps=fps, columns={"Age": "83"})
 
-    assert [status.time for status in statuses] == predicted.time.tolist()
-    assert tracked == predicted.tracked_state.tolist()
-    for status, values in zip(statuses, predicted.filter(like="fact:").to_numpy(), strict=True):
-        assert status.values == pytest.approx(values, abs=1e-5, nan_ok=True)
+    assert list(decisions) == predicted.time.tolist()
+    labels = {state.name: state.label for state in model.rules.states}
+    assert [labels[decision.lead.tracked_state] for decision in decisions.values()] == predicted.tracked_state.tolist()
+    for decision, values in zip(decisions.values(), predicted.filter(like="fact:").to_numpy(), strict=True):
+        assert decision.lead.values == pytest.approx(values, abs=1e-5, nan_ok=True)
     changes = predicted.time[predicted.alarm != predicted.alarm.shift(fill_value=False)].round(3).tolist()
     assert len(outcome.alarms) == 2
     assert [time for alarm in outcome.alarms for time in (alarm.start, alarm.end)] == [*changes, None]
