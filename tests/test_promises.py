@@ -31,7 +31,11 @@ def test_all_that_is_in_the_reference_is_pinned():
 def test_a_stored_model_predicts_what_it_did(run):
     assert run("predict", FIXTURES / "model", FIXTURES / "moments.csv", "--out", "now.csv").status == 0
     then = pd.read_csv(FIXTURES / "predictions.csv")
-    pd.testing.assert_frame_equal(pd.read_csv("now.csv")[then.columns], then, atol=0.02)  # decoders differ a little
+    now = pd.read_csv("now.csv")[then.columns]
+    is_early = then.time < 1  # `held` is false until its span has passed
+    assert (now["fact:stays_in_bed"][is_early] == 0).all()
+    assert now.state.equals(then.state) and now.alarm.equals(then.alarm)
+    pd.testing.assert_frame_equal(now[~is_early], then[~is_early], atol=0.02)  # decoders differ a little
 
 
 def test_a_stored_table_model_knows_its_held_out_rows_and_its_categories(run):

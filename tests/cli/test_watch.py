@@ -54,7 +54,10 @@ def test_each_alarm_is_a_line_with_its_reason(watch):
 def test_json_has_the_alarms_and_the_runs_of_states(watch):
     assert json.loads(watch("fall.mp4", "--json").out) == {
         "seconds": 3,
-        "alarms": [{"state": "on_floor", "start": 1.8, "end": None, "why": WHY}],
+        "alarms": [
+            {"state": "on_floor", "start": 1.8, "end": None, "why": WHY}
+            | {"name": "on_floor", "priority": "high", "person": None}
+        ],
         "states": [{"state": "fine", "start": 0, "end": 1.8}, {"state": "on_floor", "start": 1.8, "end": None}],
         "unread_seconds": 0,
         "waiting": None,
@@ -70,13 +73,13 @@ def test_with_no_alarm_it_says_what_may_have_hidden_one(watch):
     ]
 
 
-def test_an_alarm_that_changes_its_state_stays_one_alarm(run, monkeypatch):
+def test_each_alarm_state_has_an_alarm_of_its_own(run, monkeypatch):
     states = [*RULES.states, State("blind", alarm=True)]
     rules = replace(RULES, states=states, rules=[*RULES.rules, Rule("dark", when=["too_dark"], weights={"blind": 3})])
     save_model(monkeypatch, "two", rules)
     film("out.mp4", [*FALL, ("dark", 2)])
-    (alarm,) = json.loads(run("watch", "out.mp4", "--model", "two", "--json").out)["alarms"]
-    assert alarm["why"] == f"{WHY} At 3.8 s it became blind, because too_dark (rule dark)."
+    alarms = json.loads(run("watch", "out.mp4", "--model", "two", "--json").out)["alarms"]
+    assert [(alarm["name"], alarm["start"]) for alarm in alarms] == [("on_floor", 1.8), ("blind", 3.8)]
 
 
 def test_the_longer_video_goes_on_alone(watch):
