@@ -90,6 +90,7 @@ class Recorder:
         self.decider = Decider(self.rules)
         self._columns = moments.ColumnFacts(self.rules, run.columns)
         self._quiet = moments.QuietMoments()
+        self._quiet_clock = ""  # of the last quiet moment, from which a reader works out those of the others
         self._warnings = CameraWarnings(self.rules, run.cameras)
         self._undelivered = audit_log.recovered.undelivered
         self._delivered_ids: deque[str] = deque()
@@ -411,12 +412,14 @@ class Recorder:
             self._quiet.forget()
         if not self._quiet.take(record):
             self._write(record)
-        elif record["time"] - self._quiet.waiting[0][0] >= _QUIET_SECONDS:
+            return
+        self._quiet_clock = clock_text(self._now())
+        if record["time"] - self._quiet.waiting[0][0] >= _QUIET_SECONDS:
             self._write_quiet_moments()
 
     def _write_quiet_moments(self) -> None:
         if self._quiet.waiting:
-            self._append(self._quiet.record(), [])
+            self._append(self._quiet.record(), [], self._quiet_clock)
             for event in self._log_health_events():
                 self._announce(event | self._log_position_fields())
 
@@ -429,16 +432,16 @@ class Recorder:
         self._write_quiet_moments()
         events = self._queued_events
         self._queued_events = []
-        self._append(record, events)
+        self._append(record, events, clock_text(self._now()))
         for event in [*self._log_health_events(), *resent, *events]:
             self._announce(event | self._log_position_fields())
 
-    def _append(self, record: Record, events: list[Event]) -> None:
+    def _append(self, record: Record, events: list[Event], clock: str) -> None:
         ids = [self._delivered_ids.popleft() for _ in range(len(self._delivered_ids))]
         delivered = [event_id for event_id in ids if event_id in self._undelivered.events]
         self._undelivered.remove(delivered)
         marks = {"delivered": delivered} if delivered else {}
-        self._log.append({**record, **marks, "clock": clock_text(self._now()), "events": events})
+        self._log.append({**record, **marks, "clock": clock, "events": events})
 
     def _log_position_fields(self) -> Record:
         last_line = self._log.last_line
