@@ -119,7 +119,7 @@ class Recorder:
 
         waiting = [event | {"shortened": True} for event in self._undelivered.events.values()]
         unplanned_gap = gap if gap >= BLIND_SECONDS and not recovered.has_stopped else None
-        self._write_start(self._log.lost, unplanned_gap, resent=waiting)
+        self._write_start(self._log.lost, unplanned_gap, resent=waiting if self.run.has_broker else ())
 
     def moment(
         self,
