@@ -26,6 +26,7 @@ class RoomStatus:
     stale_sensors: Sequence[str] = ()
     figures: Sequence[Figure] = ()  # their skeletons are found when they are first read, which is costly
     pause: Mapping[str, Any] | None = None  # the `paused` event, while the pause runs
+    held_back: Sequence[str] = ()  # the names of the alarms that would be on, but for the pause
     fps: float = 0.0  # moments a second, lately
     wanted_fps: float = 0.0
     is_slowed: bool = False  # whether overload has lowered the rate

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 from logipar.errors import InputError, describe_error
 from logipar.model.storage import perception_hash
+from logipar.monitor.alarms import Alarms
 from logipar.monitor.live_facts import NOT_GIVEN, LiveFacts
 from logipar.monitor.log.chain import Event, Record, clock_text
 from logipar.monitor.log.folder import LogInUseError
@@ -273,6 +274,7 @@ class WardRoom:
             latched=[dict(vars(alarm)) for alarm in recorder.alarms.latched.values()],
             alarm_possible=line["alarm_possible"],
             pause=recorder.alarms.pause,
+            held_back=_held_back(recorder.alarms),
             log_error=self._audit_log.write_error,
             is_disk_low=recorder.is_disk_low,
         )
@@ -290,6 +292,11 @@ class WardRoom:
             failure = f"{file} is damaged, and was watched only as far as it could be read."
         with self._lock:
             self._status = replace(self._status, has_ended=True, failure=failure, fps=0.0)
+
+
+def _held_back(alarms: Alarms) -> list[str]:
+    raised = {alarm.condition for alarm in alarms.open.values() if alarm.is_on}
+    return list(dict.fromkeys(condition.name for condition in alarms.conditions if condition not in raised))
 
 
 def _is_news(status: Record, last_sent: Record | None) -> bool:

@@ -23,6 +23,8 @@ class WaitingAlarm(TypedDict):
     label: str
     reason: str
     seconds: float  # since it was raised
+    is_on: bool
+    is_escalated: bool
 
 
 class Tile(TypedDict):
@@ -36,7 +38,6 @@ class Tile(TypedDict):
     notices: list[str]  # all that is amiss, worst first
     alarms: list[WaitingAlarm]  # the most urgent first, and then the newest
     alarm_count: int
-    is_alarm_on: bool
     is_escalated: bool
     figures: list[Figure]  # at the first of those
     pause: str | None  # who paused it, and why
@@ -50,11 +51,12 @@ def tile(room: RoomStatus, now: datetime) -> Tile:
     seconds = _seconds_since(room.since, now) if room.since else None
     newest_first = reversed(room.latched)
     listed = sorted(newest_first, key=lambda alarm: PRIORITIES.index(alarm["priority"]))[:MAX_ALARMS_LISTED]
+    people = {alarm["person"] for alarm in room.latched} - {None}
     if outage:
         headline = outage
         seconds = None
     elif condition == "paused":
-        notices.append(headline)
+        notices.append(f"Now: {headline}")
         headline = "Paused"
         seconds = None
     return Tile(
@@ -64,9 +66,8 @@ def tile(room: RoomStatus, now: datetime) -> Tile:
         headline=headline,
         seconds=seconds,
         notices=notices,
-        alarms=[_waiting_alarm(alarm, now) for alarm in listed],
+        alarms=[_waiting_alarm(alarm, now, names_person=len(people) > 1) for alarm in listed],
         alarm_count=len(room.latched),
-        is_alarm_on=room.alarm,
         is_escalated=any(alarm.get("escalated") for alarm in room.latched),
         figures=list(listed[0].get("figure") or []) if listed else [],
         pause=_pause_in_words(room.pause) if room.pause else None,
@@ -115,6 +116,7 @@ def _notices(room: RoomStatus, now: datetime) -> list[str]:
         minutes_left = max(-_seconds_since(room.pause["until"], now) / 60, 1)
         which = "All alarms" if room.pause["all"] else "All but high alarms"
         notices.append(f"{which} off for {minutes_left:.0f} min")
+    notices += [f"Held back: {_in_words(name)}" for name in room.held_back]
     notices += [f"Camera {view}: {fault}" for view, fault in room.camera_faults.items()]
     notices += [f"Sensor {name}: silent" for name in room.stale_sensors]
     if room.alarm_possible:
@@ -128,12 +130,13 @@ def _notices(room: RoomStatus, now: datetime) -> list[str]:
     return notices
 
 
-def _waiting_alarm(alarm: Mapping[str, Any], now: datetime) -> WaitingAlarm:
+def _waiting_alarm(alarm: Mapping[str, Any], now: datetime, *, names_person: bool) -> WaitingAlarm:
     label = _in_words(alarm.get("label") or alarm["state"])
     seconds = _seconds_since(alarm["clock"], now)
     reason = (alarm["message"] or "").split(" Why: ", 1)[-1]  # the card's heading has the room and the state already
-    if alarm["person"] is not None and f"(person {alarm['person']})" in (alarm["message"] or ""):
-        label += f" (person {alarm['person']})"
+    person = f" (person {alarm['person']})"
+    if alarm["person"] is not None and (names_person or person in (alarm["message"] or "")):
+        label += person
     return WaitingAlarm(
         id=alarm["id"],
         name=alarm["name"],
@@ -142,6 +145,8 @@ def _waiting_alarm(alarm: Mapping[str, Any], now: datetime) -> WaitingAlarm:
         label=label,
         reason=_capitalised(reason),
         seconds=seconds,
+        is_on=alarm["is_on"],
+        is_escalated=alarm["escalated"],
     )
 
 

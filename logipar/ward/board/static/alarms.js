@@ -1,17 +1,18 @@
 // A card for each room whose alarm waits. A new card goes last, so that none moves under a finger.
 
-import { byId, fromTemplate, setText, showEach, toast } from "./dom.js";
+import { byId, element, fromTemplate, setText, showEach, toast } from "./dom.js";
 import { drawCloseUp } from "./figures.js";
 import { post, roomPath } from "./requests.js";
 import { counted, exactDuration, joined } from "./words.js";
 
 const DOUBLE_TAP_MS = 400;
 const ALREADY_ANSWERED = 409;
+const MOST_OTHERS_LISTED = 3;
 const cards = new WeakMap(); // by element
 
 export function showAlarms(rooms, isLive) {
   const waiting = rooms.filter((room) => room.alarms.length);
-  waiting.sort((one, other) => other.alarms.at(-1).seconds - one.alarms.at(-1).seconds);
+  waiting.sort((one, other) => longestWait(other) - longestWait(one));
   const update = (shown, room) => cards.get(shown).update(room, isLive);
   showEach(byId("alarms"), waiting, createCard, update);
 }
@@ -44,17 +45,18 @@ class Card {
   }
 
   update(room, isLive) {
-    const [newest] = room.alarms;
+    const [first] = room.alarms;
     const shown = this.#room?.alarms[0];
-    if (newest.id !== shown?.id || newest.label !== shown.label) drawCloseUp(this.#part(".figure"), room.figures);
+    if (first.id !== shown?.id || first.label !== shown.label) drawCloseUp(this.#part(".figure"), room.figures);
     this.#room = room;
     this.root.classList.toggle("is-escalated", room.is_escalated);
     this.#part(".escalated").hidden = !room.is_escalated;
     this.#part(".acknowledge").setAttribute("aria-label", `Acknowledge ${room.name}`);
     setText(this.#part(".name"), room.name);
-    setText(this.#part(".label"), newest.label);
-    setText(this.#part(".message"), newest.reason);
+    setText(this.#part(".label"), first.label);
+    setText(this.#part(".message"), first.reason);
     setText(this.#part(".waiting"), isLive ? waitingText(room) : "Not answered when last heard of");
+    this.#part(".others").replaceChildren(...otherAlarms(room).map((text) => element("li", text)));
   }
 
   #part(selector) {
@@ -66,6 +68,8 @@ class Card {
     const [shown] = this.#room.alarms;
     this.#answering = this.#room.alarms.filter((alarm) => alarm.name === shown.name && alarm.person === shown.person);
     this.#openedAt = performance.now();
+    // A more urgent alarm may take over the card before the second tap.
+    setText(this.#part(".answering"), `Your answer is for: ${shown.label}`);
     const earlierCount = this.#answering.length - 1;
     this.#part(".earlier").hidden = !earlierCount;
     this.#part(".earlier input").checked = false;
@@ -100,10 +104,24 @@ class Card {
   }
 }
 
+function longestWait(room) {
+  return Math.max(...room.alarms.map((alarm) => alarm.seconds));
+}
+
 function waitingText(room) {
-  const parts = [`${exactDuration(room.alarms[0].seconds)} ago`];
+  const [first] = room.alarms;
   const isStateKnown = room.seconds !== null;
-  parts.push(room.is_alarm_on && isStateKnown ? "still on" : `now: ${room.headline.toLowerCase()}`);
-  if (room.alarm_count > 1) parts.push(`${room.alarm_count - 1} more waiting`);
-  return joined(parts);
+  const now = first.is_on && isStateKnown ? "still on" : `now: ${room.headline.toLowerCase()}`;
+  return joined([`${exactDuration(first.seconds)} ago`, now]);
+}
+
+// Each takes its turn at the top of the card, and needs an answer of its own.
+function otherAlarms(room) {
+  const listed = room.alarms.slice(1, 1 + MOST_OTHERS_LISTED);
+  const lines = listed.map((alarm) => {
+    const parts = [`Also waiting: ${alarm.label}`, `${exactDuration(alarm.seconds)} ago`];
+    return joined(alarm.is_escalated ? [...parts, "escalated"] : parts);
+  });
+  const unlisted = room.alarm_count - 1 - listed.length;
+  return unlisted ? [...lines, `${unlisted} more waiting`] : lines;
 }

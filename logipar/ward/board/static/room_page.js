@@ -49,6 +49,7 @@ export class RoomPage {
     const hadFocus = hidden.contains(document.activeElement);
     hidden.hidden = true;
     shown.hidden = false;
+    if (pause) byId("pause").elements.all.checked = false; // or the next pause would hold back a fall unasked
     setText(byId("pause-text"), pause ?? "");
     if (hadFocus) shown.elements[0].focus();
   }
