@@ -55,7 +55,8 @@ class RoomCameras:
         """The next moment has a new reader, and goes on with the recorder's people."""
         in_alarm = {condition.person for condition in recorder.alarms.conditions}
         people = [person for person in recorder.people if person.id in recorder.decider.people]
-        self._identities.begin(people, in_alarm, max(recorder.decider.people, default=0))
+        named_by_alarms = [alarm.person for alarm in recorder.alarms.open.values() if alarm.person]
+        self._identities.begin(people, in_alarm, max([*recorder.decider.people, *named_by_alarms], default=0))
         self._reader = None
 
     def blind(self, failure: str) -> LiveFacts:
