@@ -18,6 +18,7 @@ from logipar.monitor.log.chain import Record
 from logipar.monitor.recorder import Recorder
 from logipar.ruleset import RuleSet
 from logipar.ruleset.inputs import as_facts
+from logipar.ruleset.parts import PRIORITIES
 from logipar.symbolic.queries.sentences import label
 from logipar.symbolic.queries.trace import Trace
 from logipar.text import counted, printable
@@ -45,18 +46,20 @@ class LiveView:
     def __init__(self, live: Live) -> None:
         self._live = live
         self._event_lines: deque[str] = deque(maxlen=_EVENTS_SHOWN)
-        self._counterfactual = ""  # of the latest alarm
+        self._counterfactual = ("", "")  # the id of the latest alarm that has one, and its text
 
     def show_event(self, event: Record) -> None:
         if event["event"] == "status":
             return
-        details = [event[key] for key in ("label", "camera", "who", "outcome", "reason") if event.get(key)]
+        details = [event[key] for key in ("camera", "who", "outcome", "reason") if event.get(key)]
+        if "name" in event:
+            details.insert(0, _alarm_in_words(event))
         details += event.get("states", [])
         line = f"{event['clock'][_TIME_OF_DAY]}  {event['event']}  {', '.join(details)}"
         self._event_lines.append(printable(line))
         if "counterfactual" in event:  # only an alarm has this key
             counterfactual = event["counterfactual"] or {}
-            self._counterfactual = counterfactual.get("text", "")
+            self._counterfactual = (event["id"], counterfactual.get("text", ""))
         if "message" in event:  # an alarm, or its escalation
             self._live.console.bell()
 
@@ -82,20 +85,19 @@ class LiveView:
         if status["alarm_possible"]:
             lines.append("An alarm cannot be ruled out: some facts are unknown.")
         if status["latched"]:
-            lines.append(self._latched_alarm(status))
-            if self._counterfactual:
-                lines.append(self._counterfactual)
+            lines += self._most_urgent_alarm(status)
         elif status["alarm"]:
             lines.append("The alarm is acknowledged, and still on.")
         if not status["logged"]:
             lines.append("THE LOG IS NOT BEING WRITTEN.")
         return Panel(Text("\n".join(lines), "bold"), border_style=_banner_colour(status))
 
-    def _latched_alarm(self, status: Record) -> str:
-        latest = status["latched"][0]
-        state = printable(latest["label"] or latest["state"])  # it may come from earlier rules
+    def _most_urgent_alarm(self, status: Record) -> list[str]:
+        alarm = min(status["latched"], key=lambda each: PRIORITIES.index(each["priority"]))
         count = counted(status["latched_count"], "alarm")
-        return f"ALARM: {state}, {latest['clock'][_TIME_OF_DAY]} UTC. {count} not acknowledged."
+        heading = f"ALARM: {_alarm_in_words(alarm)}, {alarm['clock'][_TIME_OF_DAY]} UTC. {count} not acknowledged."
+        explained_id, counterfactual = self._counterfactual
+        return [heading, counterfactual] if counterfactual and explained_id == alarm["id"] else [heading]
 
 
 @contextmanager
@@ -105,6 +107,11 @@ def open_screen() -> Iterator[JsonLines | LiveView]:
             yield LiveView(live)
     else:
         yield JsonLines()
+
+
+def _alarm_in_words(alarm: Record) -> str:
+    person = f" (person {alarm['person']})" if alarm.get("person") else ""
+    return printable(alarm.get("label") or alarm["name"]) + person  # it may come from earlier rules
 
 
 def _banner_colour(status: Record) -> str:

@@ -13,8 +13,11 @@ _EXPIRE_SECONDS = 60  # a status comes every 10 s
 # The last will has only `online`, and a shortened status has no `latched`, so the templates use `get`.
 _IS_ONLINE = "{{ 'online' if value_json.online else 'offline' }}"
 _STATE = "{{ value_json.get('tracked_state') }}"  # Home Assistant shows None as unknown
+# The newest high alarm, or else the newest of any: a lost camera must not take the place of a fall.
 _MESSAGE = (
-    "{{ (value_json.get('latched') or [{}])[0].get('message', 'An alarm is waiting.') "
+    "{% set waiting = value_json.get('latched') or [{}] %}"
+    "{% set high = waiting | selectattr('priority', 'defined') | selectattr('priority', 'eq', 'high') | list %}"
+    "{{ (high or waiting)[0].get('message', 'An alarm is waiting.') "
     "if value_json.get('latched_count') else 'No alarm is waiting.' }}"
 )
 _ALARM_KEYS = ("alarm", "latched_count")
