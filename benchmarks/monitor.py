@@ -1,11 +1,11 @@
 """The live monitor. Run: python -m benchmarks.monitor [PART...]"""
 
-import json
 import logging
 import random
 import tempfile
+import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 from pathlib import Path
 from statistics import median
@@ -25,11 +25,18 @@ from logipar.data.alarm_events import count_events
 from logipar.data.simulation.scenes import scenes
 from logipar.data.tables.moments import Moments
 from logipar.data.tables.timelines import timelines
-from logipar.monitor.alarms import Recorder
+from logipar.monitor.alarms import ESCALATE_AFTER
 from logipar.monitor.live_facts import LiveFacts
+from logipar.monitor.log.reading import LogReader
 from logipar.monitor.log.replay import replay
 from logipar.monitor.log.writer import AuditLog
-from logipar.monitor.loop import Controls, Plan, watch
+from logipar.monitor.recorder import Recorder, Run
+from logipar.perception.source import Room
+from logipar.scene import Scene
+from logipar.ward import launch
+from logipar.ward.planning import RoomPlan
+from logipar.ward.sensors import RoomSensors
+from logipar.ward.service import Ward
 from tests.monitor.scenes import film, restless_model
 from tests.monitor.servers import Monitor, mediamtx, stream, wait_until
 
@@ -41,6 +48,7 @@ SECONDS_PER_HOUR = 3600
 MINUTES_PER_DAY = 24 * 60
 TIME_TOLERANCE_SECONDS = 1e-3
 FACT_NOISE = 0.1
+FROZEN_AFTER_SECONDS = 5.0
 
 
 class Footage(NamedTuple):
@@ -55,8 +63,35 @@ def ignore(_: object) -> None:
 
 
 def logged_moments(log: Path) -> list[dict]:
-    records = [json.loads(line) for line in log.read_text().splitlines()]
-    return [record for record in records if record["type"] == "moment"]
+    return [entry.record for entry in LogReader(log) if entry.record["type"] == "moment"]
+
+
+def watch_files(
+    model: Model,
+    sources: dict[str, str],
+    log: Path,
+    *,
+    fps: float,
+    columns: dict[str, str] | None = None,
+    show_moment: Callable[[Recorder], None] = ignore,
+) -> None:
+    """As `monitor` does, with a model that is in memory."""
+    plan = RoomPlan(
+        name="room",
+        is_named=False,
+        model=model,
+        room=Room(model.views or tuple(sources)),
+        sources=sources,
+        frozen_after=FROZEN_AFTER_SECONDS,
+        sensors=RoomSensors({}, model.rules),
+        columns=columns or {},
+        fps=fps,
+        escalate_after=ESCALATE_AFTER,
+        log=log,
+        has_daily_files=False,
+    )
+    with closing(Ward([plan])) as ward, launch.running(ward, [plan], {}, ignore, show_moment):
+        ward.supervise(threading.Event())
 
 
 def live(folder: Path) -> None:
@@ -77,7 +112,7 @@ def live(folder: Path) -> None:
     moments = logged_moments(log)
     moments_due = round(FPS * moments[-1]["time"]) + 1
     with_every_view = sum(not moment["absent"] for moment in moments)
-    delays_ms = [1000 * moment["delay"] for moment in moments]
+    delays_ms = [1000 * moment["delay"] for moment in moments if moment.get("delay") is not None]
     median_ms, high_ms = np.percentile(delays_ms, [50, 95])
     print(
         f"\nThree RTSP cameras, resnet18: {len(moments)} of {moments_due} moments, {with_every_view} with every view. "
@@ -92,12 +127,14 @@ def overhead(folder: Path) -> None:
     for unknown in ((), ("rail_down", "caregiver", "walker")):
         ordinary_ms = []
         alarm_ms = []
-        with closing(AuditLog(folder / f"log-{len(unknown)}", RULES.fingerprint)) as audit_log:
-            recorder = Recorder(RULES, audit_log, ignore, cameras={"a": "file", "b": "file"}, columns={})
+        with closing(AuditLog(folder / f"log-{len(unknown)}")) as audit_log:
+            events: list[dict] = []
+            recorder = Recorder(Run(rules=RULES, fps=FPS, cameras={"a": "file", "b": "file"}), audit_log, events.append)
             recorder.start()
             for step, seen in enumerate(simulated_facts(generator, unknown)):
+                events.clear()
                 milliseconds = 1000 * once(recorder.moment, step / FPS, seen)
-                if b'"counterfactual"' in audit_log.last_line.text:
+                if any("counterfactual" in event for event in events):
                     alarm_ms.append(milliseconds)
                 else:
                     ordinary_ms.append(milliseconds)
@@ -114,7 +151,7 @@ def simulated_facts(generator: np.random.Generator, unknown: tuple[str, ...]) ->
                 noise = FACT_NOISE * generator.random()
                 facts[name] = 1 - noise if name in scene else noise
             facts.update(dict.fromkeys(unknown, np.nan))
-            yield LiveFacts(facts, shares, faults={})
+            yield LiveFacts(Scene(facts, shares=shares), faults={})
 
 
 def day(folder: Path) -> None:
@@ -127,12 +164,11 @@ def day(folder: Path) -> None:
     memory_mb_by_hour = {}
 
     def measure_memory(recorder: Recorder) -> None:
-        hour, rest = divmod(recorder.status()["time"], SECONDS_PER_HOUR)
+        hour, rest = divmod(recorder.seconds, SECONDS_PER_HOUR)
         if rest == 0:
             memory_mb_by_hour[hour] = 1024 * memory_gb("VmRSS")
 
-    plan = Plan(sources={"bed": str(video)}, log=log, columns={"Age": "83"}, fps=1)
-    watch(model, plan, Controls(), ignore, measure_memory)
+    watch_files(model, {"bed": str(video)}, log, fps=1, columns={"Age": "83"}, show_moment=measure_memory)
 
     started = time.perf_counter()
     result = replay(model.rules, log)
@@ -202,7 +238,7 @@ def monitored_alarms(footage: Footage, log: Path) -> np.ndarray:
     is_alarm_on = np.zeros(len(moments), bool)
     for timeline in timelines(moments):
         sources = {view: paths[timeline[0]] for view, paths in moments.views.items()}
-        watch(footage.model, Plan(sources=sources, log=log, fps=footage.fps), Controls(), ignore, ignore)
+        watch_files(footage.model, sources, log, fps=footage.fps)
         logged = logged_moments(log)
         log.unlink()
         logged_times = np.array([moment["time"] for moment in logged])

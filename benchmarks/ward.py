@@ -91,7 +91,8 @@ def measure(folder: Path, rooms: Mapping[str, Clip], seconds: float) -> None:
         chosen = [room for room in rooms if room.startswith(kind)]
         rates = [len(moments[room]) / seconds for room in chosen]
         # A moment whose camera gave no frame counts as late, and so does a room with no moment at all.
-        delays = np.array([moment.get("delay", np.inf) for room in chosen for moment in moments[room] or [{}]])
+        logged = [moment.get("delay") for room in chosen for moment in moments[room] or [{}]]
+        delays = np.array([np.inf if delay is None else delay for delay in logged])
         median_ms, high_ms = 1000 * np.percentile(delays, [50, 95], method="higher")
         mean_cores = np.mean([room_cores[room] for room in chosen])
         print_row(

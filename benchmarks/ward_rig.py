@@ -14,6 +14,7 @@ import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
 from benchmarks.common import data_folder
+from logipar.monitor.log.reading import LogReader
 from logipar.ward.board import set_random_password
 from tests.conftest import free_port
 from tests.monitor.servers import Process, mediamtx, program, stream, wait_until
@@ -67,9 +68,7 @@ class Rig:
         (folder / "ward.toml").write_text("\n".join(lines))
 
     def moments(self, room: str) -> list[dict]:
-        files = sorted((self.folder / "logs" / room).glob("*.jsonl"))
-        records = [json.loads(line) for file in files for line in file.read_text().splitlines()]
-        return [record for record in records if record["type"] == "moment"]
+        return [entry.record for entry in LogReader(self.folder / "logs" / room) if entry.record["type"] == "moment"]
 
 
 @contextmanager
