@@ -1,12 +1,12 @@
 """`monitor` samples at the rate that the model was trained at."""
 
-import json
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from tests.conftest import SMALL
+from tests.monitor.scenes import records
 
 SECONDS = 12  # of each room's footage
 
@@ -21,8 +21,7 @@ def logged_times(run, footage):
         log = Path("audit.jsonl")
         log.unlink(missing_ok=True)
         assert run("monitor", model, "--camera", camera, "--log", log, *flags).status == 0
-        records = map(json.loads, log.read_text().splitlines())
-        return [record["time"] for record in records if record["type"] == "moment"]
+        return [moment["time"] for moment in records("moment", log)]
 
     return monitor
 

@@ -9,6 +9,7 @@ import torch
 
 from logipar import Model, RuleSet
 from logipar.model.manifest import Manifest
+from logipar.monitor.log.reading import LogReader
 from logipar.nn import Perception
 from logipar.perception.learned import LearnedSource
 from logipar.perception.learned.calibration import UNCALIBRATED
@@ -73,7 +74,6 @@ def events(text, *kinds):
     return [event for event in map(json.loads, text.splitlines()) if event["event"] in kinds]
 
 
-def records(kind=None):
-    return [
-        each for each in map(json.loads, Path("audit.jsonl").read_text().splitlines()) if kind in (None, each["type"])
-    ]
+def records(kind=None, log="audit.jsonl"):
+    """With a record for each moment, also for those that share a line."""
+    return [entry.record for entry in LogReader(Path(log)) if kind in (None, entry.record["type"])]

@@ -99,10 +99,11 @@ def test_events_wait_out_an_outage_and_a_kill_leaves_a_last_will(flags, fidgetin
                 wait_until(lambda: acknowledged in heard["events"])
                 monitor.process.kill()
                 wait_until(lambda: not heard["status"][-1]["online"])
-        arrived = list(dict.fromkeys(each["id"] for each in before + heard["events"]))
+        arrived = list(dict.fromkeys(each["id"] for each in before + heard["events"] if each["logged"]))
         assert arrived == [each["id"] for each in monitor.events if "id" in each][: len(arrived)]
         with subscriber(broker, "latecomer") as (_, heard):
-            assert wait_until(lambda: heard["status"]) == [{"event": "status", "online": False}]
+            (will,) = wait_until(lambda: heard["status"])
+            assert not will["online"] and will["message"].startswith("NOT WATCHED. Why: its process has died")
     with Monitor(*flags[:-2]) as restarted:
         latched = [each["id"] for each in restarted.next("started")["latched"]]
     assert latched[::-1] == [each["id"] for each in monitor.events if each["event"] == "alarm"][1:]

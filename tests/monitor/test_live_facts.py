@@ -4,6 +4,7 @@ from logipar.data.video.frame import Frame
 from logipar.model.manifest import Reading
 from logipar.model.observation import watching_fps
 from logipar.monitor.cameras.camera import Shot
+from logipar.monitor.identities import Identities
 from logipar.monitor.live_facts import LiveReader
 from logipar.perception.motion import LOOK_BACK_SECONDS
 from logipar.perception.source import Room
@@ -17,7 +18,7 @@ def moving(door, bed, *, arrival):
         view: Shot(frame=now, earlier={LOOK_BACK_SECONDS: before}, arrival=arrival)
         for view, (now, before) in {"door": door, "bed": bed}.items()
     }
-    return LiveReader(model, Room(model.views), frozen_after=5).read(1, shots).facts["moving"]
+    return LiveReader(model, Room(model.views), 5, Identities()).read(1, shots).scene.facts["moving"]
 
 
 def test_a_live_camera_that_has_stalled_does_not_make_the_room_look_still():

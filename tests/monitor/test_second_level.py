@@ -22,9 +22,9 @@ def test_an_alarm_on_derived_facts_has_its_reasons_and_replays(run, cameras):
     SECOND_LEVEL.save("model/rules.toml")
     flags = [f"--camera={name}={source}" for name, source in cameras.items()]
     status, out, _ = run("monitor", "model", *flags, "--log", "audit.jsonl", "--set", "Age=83")
-    first, _ = events(out, "alarm")
+    _, first, _ = events(out, "alarm")  # one comes at the start, before the room has been quiet for long
     assert status == 0 and first["cameras"] == ["bed", "door"]
     assert first["why"]["steps"][0]["literals"][0]["decided_by"]["literal"] == "not long_quiet"
     assert first["counterfactual"]["state"] == "calm" and "at_risk" not in first["counterfactual"]["changes"]
-    assert set(records("moment")[-1]["facts"]) == set(SECOND_LEVEL.fact_names)
+    assert set(records("moment")[0]["facts"]) == set(SECOND_LEVEL.fact_names)
     assert run("replay", "model", "audit.jsonl").status == 0

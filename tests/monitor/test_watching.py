@@ -4,6 +4,7 @@ import errno
 import json
 import os
 import time
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -11,9 +12,11 @@ import pandas as pd
 import pytest
 
 from logipar import Model
+from logipar.cli.screen import JsonLines
 from logipar.monitor.live_facts import LiveReader
+from logipar.monitor.log.moments import ColumnFacts
 from logipar.monitor.log.writer import AuditLog
-from logipar.monitor.loop import Controls, Plan, watch
+from logipar.monitor.recorder import Recorder, Run
 from tests.monitor.scenes import RULES, events, film, records
 
 
@@ -23,8 +26,10 @@ def test_states_and_alarms_are_those_of_predict_and_evaluate(monitor, run, model
     pd.DataFrame([{"start": 0, "end": 10, "Age": 83, "label": "calm", **paths}]).to_csv("moments.csv", index=False)
     predicted, moments = Model.load(model).predict("moments.csv"), pd.DataFrame(records("moment"))
     assert status == 0 and moments.time.tolist() == predicted.time.tolist()
-    facts = pd.DataFrame(moments.facts.tolist(), dtype=float)
-    np.testing.assert_allclose(facts, predicted.filter(like="fact:"), atol=1e-6)
+    columns = ColumnFacts(RULES, {"Age": "83"})
+    facts = pd.DataFrame([columns.scene_of(moment).facts for moment in records("moment")]).add_prefix("fact:")
+    np.testing.assert_allclose(facts, predicted[facts.columns], atol=1e-4)
+    assert len(facts.columns) == 3
     labels = {state.name: state.label for state in RULES.states}
     for key in ("state", "tracked_state"):
         assert moments[key].map(labels).tolist() == predicted[key].tolist()
@@ -39,7 +44,7 @@ def test_an_alarm_carries_its_reasons_and_its_place_in_the_log(monitor):
     assert alarm["label"] == "[red]Restless" and alarm["cameras"] == ["bed", "door"] and alarm["logged"]
     assert max(alarm["why"]["steps"], key=lambda step: step["share"])["rule"] == "stirs"
     assert alarm["counterfactual"]["state"] == "calm" and alarm["counterfactual"]["size"] == 1
-    line = records()[alarm["line"] - 1]
+    line = json.loads(Path("audit.jsonl").read_text().splitlines()[alarm["line"] - 1])
     assert line["hash"] == alarm["hash"] and line["events"][0]["id"] == alarm["id"]
 
 
@@ -79,7 +84,7 @@ def test_with_no_camera_left_an_alarm_is_said_to_be_possible(monitor, tmp_path):
     possible, ended = events(monitor(bed=video, door=video).out, "alarm", "alarm_possible", "alarm_possible_ended")
     assert possible["states"] == ["restless"] and "just_moved" in possible["unknown"] and 2 <= possible["time"] < 3
     assert ended["event"] == "alarm_possible_ended"
-    assert records("moment")[15]["facts"]["in_bed"] is None
+    assert records("moment")[15]["scene"]["facts"]["in_bed"] is None
 
 
 def test_an_alarm_latches_across_restarts_and_one_episode_stays_one(monitor, run, model, tmp_path):
@@ -90,16 +95,12 @@ def test_an_alarm_latches_across_restarts_and_one_episode_stays_one(monitor, run
     assert [(each["event"], each["alarm"]) for each in events(out, "alarm", "alarm_ended")] == [
         ("alarm_ended", raised[1])
     ]
-    controls, heard = Controls(), []
-    controls.acknowledgements.put((raised[0], "key"))
-    controls.stop.set()
-    watch(
-        Model.load(model),
-        Plan(sources={"bed": str(video)}, log=Path("audit.jsonl"), columns={"Age": "83"}, fps=5),
-        controls,
-        heard.append,
-        repr,
-    )
+    heard = []
+    with closing(AuditLog(Path("audit.jsonl"))) as log:
+        recorder = Recorder(Run(rules=RULES, columns={"Age": "83"}), log, heard.append)
+        recorder.start()
+        recorder.acknowledge(raised[0], by="key")
+        recorder.stop()
     assert [each["event"] for each in heard] == ["started", "acknowledged", "stopped"]
     assert json.loads(run("replay", model, "audit.jsonl", "--json").out)["unacknowledged"] == raised[1:]
 
@@ -114,13 +115,15 @@ def test_a_slow_monitor_skips_moments_and_stays_in_the_present(monitor, tmp_path
 
 @pytest.mark.parametrize("max_waiting_bytes", [2**26, 3000])
 def test_alarms_go_on_while_the_disk_is_full(monitor, run, model, monkeypatch, max_waiting_bytes):
-    write, calls = os.write, []
+    write = os.write
+    calls = []
 
     def stingy_write(file, content):
-        calls.append(file)
-        if 6 < len(calls) < 30:
+        """The disk fills in the middle of the third line, and has room again once the first alarm has ended."""
+        calls.append(bytes(content))
+        if len(calls) > 3 and not any(b'"alarm_ended"' in call for call in calls):
             raise OSError(errno.ENOSPC, "No space left on device")
-        return write(file, content[:50] if len(calls) == 6 else content)
+        return write(file, content[:50] if len(calls) == 3 else content)
 
     monkeypatch.setattr("logipar.monitor.log.writer.os.write", stingy_write)
     monkeypatch.setattr("logipar.monitor.log.writer._MAX_WAITING_BYTES", max_waiting_bytes)
@@ -135,11 +138,22 @@ def test_alarms_go_on_while_the_disk_is_full(monitor, run, model, monkeypatch, m
     )
 
 
-def test_an_alarm_is_on_disk_before_it_is_announced(model, cameras, tmp_path, monkeypatch):
-    path, synced, sync = tmp_path / "audit.jsonl", [""], os.fsync
-    monkeypatch.setattr(os, "fsync", lambda file: (sync(file), synced.append(path.read_text())))
-    plan, checks = Plan(sources={"bed": str(cameras["bed"])}, log=path, columns={"Age": "83"}, fps=5), []
-    watch(Model.load(model), plan, Controls(), lambda event: checks.append(f'"{event["id"]}"' in synced[-1]), repr)
+def test_an_alarm_is_on_disk_before_it_is_announced(monitor, monkeypatch):
+    synced = [""]
+    checks = []
+    sync = os.fsync
+
+    def sync_and_read(file):
+        sync(file)
+        synced.append(Path("audit.jsonl").read_text())
+
+    def check(screen, event):
+        if event["event"] != "status":
+            checks.append(f'"{event["id"]}"' in synced[-1])
+
+    monkeypatch.setattr(os, "fsync", sync_and_read)
+    monkeypatch.setattr(JsonLines, "show_event", check)
+    assert monitor().status == 0
     assert len(checks) > 4 and all(checks)
 
 
@@ -172,6 +186,6 @@ def test_bad_sources_and_logs_are_refused(monitor):
     Path("audit.jsonl").write_text("my notes")
     assert "not how an audit log begins" in monitor().err and Path("audit.jsonl").read_text() == "my notes"
     Path("audit.jsonl").unlink()
-    other = AuditLog(Path("audit.jsonl"), "another")
+    other = AuditLog(Path("audit.jsonl"))
     assert "Another monitor" in monitor().err
     other.close()

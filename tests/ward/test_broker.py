@@ -16,6 +16,7 @@ import pytest
 
 from logipar import RuleSet
 from logipar.monitor.log.replay import replay
+from logipar.ruleset import Fact, State
 from logipar.ward.broker import check_broker
 from tests.conftest import ROOT, free_port
 from tests.monitor.servers import Process, mosquitto, program, stalled_pipe, wait_until
@@ -29,8 +30,8 @@ RESTING = {"edge_sit": "OFF", "rail_down": False, "caregiver": 0}
 LEAVING = RESTING | {"edge_sit": "ON"}
 
 
-def ward_process(folder, broker, rooms, *settings, sensor_keys="", **options):
-    lines = ["format = 1", f'model = "{RULES}"', f'mqtt = "mqtt://127.0.0.1:{broker.port}/ward3"', *settings]
+def ward_process(folder, broker, rooms, *settings, sensor_keys="", model=RULES, **options):
+    lines = ["format = 1", f'model = "{model}"', f'mqtt = "mqtt://127.0.0.1:{broker.port}/ward3"', *settings]
     for room in rooms:
         lines.append(f"[rooms.{room}.sensors]")
         lines += [
@@ -60,9 +61,9 @@ def test_two_wards_share_a_broker_and_one_that_is_killed_takes_only_its_own_room
         assert in_east["message"].startswith("bed1: Unattended bed exit. Why: the patient sits on the edge")
         east.kill()
         for room in ("bed1", "bed2"):
-            wait_until(
-                lambda room=room: station.heard(f"ward3/{room}/status")[-1:] == [{"event": "status", "online": False}]
-            )
+            will = station.first(f"ward3/{room}/status", online=False, name="not_watched")
+            assert will["message"] == f"{room}: NOT WATCHED. Why: its process has died, or cannot reach the broker."
+            assert station.first(f"ward3/{room}/events", event="room_failed")["message"] == will["message"]
 
         station.publish("ward3/bed3/ack", {"alarm": in_west["id"], "who": "nurse", "outcome": "assisted"})
         station.first("ward3/bed3/events", event="acknowledged", who="nurse", outcome="assisted", by="mqtt")
@@ -77,6 +78,7 @@ def test_two_wards_share_a_broker_and_one_that_is_killed_takes_only_its_own_room
             ward.process.terminate()
             assert ward.process.wait() == 0
         station.first("ward3/bed3/status", online=False, latched_count=0)
+        assert not station.heard("ward3/bed3/events", event="room_failed")
     for room in ("bed1", "bed3"):
         replayed = replay(RuleSet.load(RULES), tmp_path / "logs" / room)
         assert (replayed.problem, replayed.alarms, replayed.unacknowledged) == (None, 1, [])
@@ -95,7 +97,7 @@ def test_requests_are_answered_or_refused_aloud_though_nothing_reads_the_wards_o
         assert "not a JSON object" in station.first(events, event="request_refused", request="acknowledge")["reason"]
         station.publish("ward3/bed1/pause", {"who": "nurse", "minutes": 1000})
         assert "120" in station.first(events, event="request_refused", request="pause")["reason"]
-        station.publish("ward3/bed1/pause", {"who": "nurse", "minutes": 10, "reason": "washing"})
+        station.publish("ward3/bed1/pause", {"who": "nurse", "minutes": 10, "reason": "washing", "all": True})
         station.first(events, event="paused", reason="washing")
         station.publish("ward3/bed1/sensors/mat", LEAVING)
         assert station.first("ward3/bed1/status", alarm=True)["paused_until"]
@@ -142,6 +144,8 @@ def test_home_assistant_finds_a_room_reads_its_status_and_acknowledges(tmp_path)
         }
         assert shown(unheard)["Problem"] == "ON" and shown(unheard)["Message"] == "No alarm is waiting."
         assert shown({"online": True, "latched_count": 1, "shortened": True})["Message"] == "An alarm is waiting."
+        latched = [{"priority": "medium", "message": "Not watched."}, {"priority": "high", "message": "On floor."}]
+        assert shown({"online": True, "latched_count": 2, "latched": latched})["Message"] == "On floor."
 
         button = entities["Acknowledge as false"]
         station.publish(button["command_topic"], button["payload_press"])
@@ -213,10 +217,46 @@ def test_a_second_start_is_refused_and_leaves_the_first_on_the_broker(tmp_path, 
     with mosquitto(tmp_path) as broker, Station(broker) as station, ward_process(tmp_path, broker, ["bed1"]):
         station.first("ward3/bed1/status", online=True)
         second = run("ward", "bed1.toml")
-        assert second.status == 2 and "bed1 is being watched already" in second.err
+        assert second.status == 2 and "another process is watching these rooms" in second.err
         raise_alarm(station, "bed1")
         assert all(status["online"] for status in station.heard("ward3/bed1/status"))
         assert not station.heard("ward3/bed1/events", event="room_failed")
+
+
+def test_a_second_ward_that_has_one_of_the_rooms_leaves_that_room_alone_on_the_broker(tmp_path):
+    with mosquitto(tmp_path) as broker, Station(broker) as station, ward_process(tmp_path, broker, ["bed1"]):
+        station.first("ward3/bed1/status", online=True)
+        with (
+            (tmp_path / "output").open("w") as output,
+            ward_process(tmp_path, broker, ["bed2", "bed1"], stdout=output) as second,
+        ):
+            wait_until(lambda: '"room_failed"' in (tmp_path / "output").read_text())
+            raise_alarm(station, "bed2")
+            second.kill()
+        station.first("ward3/bed2/events", event="room_failed")
+        raise_alarm(station, "bed1")
+        assert all(status["online"] for status in station.heard("ward3/bed1/status"))
+        assert not station.heard("ward3/bed1/events", event="room_failed")
+
+
+def test_an_alarm_that_the_broker_never_got_is_paged_after_a_kill_and_a_restart(tmp_path):
+    def logged(kind):
+        lines = b"".join(path.read_bytes() for path in sorted(tmp_path.glob("logs/bed1/*.jsonl"))).split(b"\n")[:-1]
+        return [event for line in lines for event in json.loads(line)["events"] if event["event"] == kind]
+
+    # With no broker the sensors are silent, so these rules raise their alarm whatever they read.
+    always = RuleSet(states=[State("fine"), State("fallen", bias=1, alarm=True)], facts=list(map(Fact, FACTS)))
+    always.save(tmp_path / "rules.toml")
+    with mosquitto(tmp_path) as broker:
+        ward = ward_process(tmp_path, broker, ["bed1"], model=tmp_path / "rules.toml")
+        broker.kill()
+        with ward:
+            (alarm,) = wait_until(lambda: logged("alarm"))
+        broker.start()
+        with Station(broker) as station, ward:
+            paged = station.first("ward3/bed1/events", event="alarm")
+    assert (paged["id"], paged["message"]) == (alarm["id"], alarm["message"])
+    assert [event["id"] for event in logged("alarm") if event["name"] == alarm["name"]] == [alarm["id"]]
 
 
 def test_sensors_are_blind_while_the_broker_is_away_and_then_read_what_it_retained(tmp_path):

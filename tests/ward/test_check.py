@@ -53,7 +53,7 @@ def test_a_slip_in_a_patients_column_is_refused(run, tmp_path, flags, column, ce
 
 
 def test_a_room_that_can_never_alarm_is_named_though_its_columns_are_sound(tmp_path):
-    assert plan_ward(load_ward(ward_file(tmp_path)))[1:] == ([], [])
+    assert plan_ward(load_ward(ward_file(tmp_path)))[1:] == ([], [], [])
     planned = plan_ward(load_ward(ward_file(tmp_path, FallRisk='"low"')))
     assert planned.problems == [] and "rooms.bed0: it CAN NEVER ALARM" in planned.doubts[0]
 

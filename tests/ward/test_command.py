@@ -75,7 +75,7 @@ def test_the_starters_alarms_are_those_of_watch_and_carry_a_stick_figure(run, re
 
 def test_a_room_whose_log_cannot_be_opened_fails_alone_and_loudly(run, folder):
     write_ward(folder, {"taken": "once.mp4", "free": "once.mp4"})
-    with closing(AuditLog.in_folder(Path("logs/taken"), RULES.fingerprint)):
+    with closing(AuditLog.in_folder(Path("logs/taken"), RULES)):
         result = run("ward", "ward.toml")
     assert result.status == 2 and "taken IS NOT BEING WATCHED" in result.err
     assert [event["room"] for event in events(result.out, "room_failed")] == ["taken"]
@@ -84,7 +84,7 @@ def test_a_room_whose_log_cannot_be_opened_fails_alone_and_loudly(run, folder):
 
 def test_a_live_ward_in_which_no_room_can_start_ends(run, folder):
     write_ward(folder, {"taken": "once.mp4"})
-    with closing(AuditLog.in_folder(Path("logs/taken"), RULES.fingerprint)):
+    with closing(AuditLog.in_folder(Path("logs/taken"), RULES)):
         assert run("ward", "ward.toml", "--realtime").status == 2
 
 

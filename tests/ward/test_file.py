@@ -1,7 +1,9 @@
 import pytest
 
+from logipar import RuleSet
 from logipar.errors import InputError
 from logipar.files import STARTER_FOLDER
+from logipar.ruleset.policy import with_policy
 from logipar.ward.file import load_ward
 from tests.conftest import ROOT
 from tests.test_docs import blocks
@@ -29,6 +31,18 @@ def test_a_file_of_format_1_keeps_its_meaning():
     assert [ward.zones_file("bed7"), ward.zones_file("lounge")] == [FOLDER / "bed7.toml", FOLDER / "lounge.zones.toml"]
 
 
+def test_a_file_of_format_2_keeps_its_meaning():
+    ward = load_ward(ROOT / "tests/fixtures/ward-2/ward.toml")
+    bed7 = ward.room("bed7")
+    mat = bed7.sensors["on_bed"]
+    assert (ward.timezone, bed7.rotate) == ("Europe/Berlin", {"door": 90})
+    assert (mat.on, mat.off, mat.availability) == (["presence", "motion"], ["none"], ["z/mat/availability"])
+    rules = with_policy(RuleSet.load(bed7.model), bed7.alarms)
+    bed_exit = rules.alarm("bed_exit")
+    assert (bed_exit.enabled, bed_exit.priority, bed_exit.between) == (True, "high", ("22:00", "06:00"))
+    assert (rules.alarm("not_back").enabled, rules.alarm("not_back").delay) == (True, 600)
+
+
 def test_the_manuals_example_loads(tmp_path):
     assert list(loaded(tmp_path, blocks(ROOT / "docs/ward.md", "toml")[0]).rooms) == ["bed7", "bed8"]
 
@@ -53,6 +67,7 @@ def test_a_file_from_windows_with_a_webcams_number_is_read(tmp_path):
         ("format = 1\nlog = 'x'\n" + ROOM, "no key 'log' here. Did you mean 'logs'?"),
         ("format = 1\nlogs = 3\n" + ROOM, "`logs` cannot be used. Write a path"),
         ('format = 1\nlogs = "a\\u0000"\n' + ROOM, "`logs`: it holds a NUL"),
+        ("format = 2\ntimezone = 'Europe/Berln'\n" + ROOM, "is not a time zone"),
         ("format = 1\nmodel = ''\n" + ROOM, "`model`: it is empty"),
         ("format = 1\nkeep_days = 0\n" + ROOM, "`keep_days` cannot be used. It should be greater"),
         ("format = 1\n[board]\npictures = 'no'\n" + ROOM, "`board.pictures` cannot be used. Write true"),

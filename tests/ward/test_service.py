@@ -1,9 +1,13 @@
 """A running ward, whose one fact source a test can turn on, break or hang."""
 
+import errno
+import os
+import shutil
 import threading
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from datetime import UTC, datetime
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -15,11 +19,12 @@ from logipar.monitor.log.replay import replay
 from logipar.perception.source import Readings
 from logipar.perception.zones import Zone, load_zones, zones_hash
 from logipar.ruleset import Fact, Rule, State
+from logipar.scene import Person
 from logipar.ward import rates, room
 from logipar.ward.file import load_ward
 from logipar.ward.planning import plan_ward
 from logipar.ward.service import Ward
-from tests.conftest import free_port
+from tests.conftest import ROOT, free_port
 from tests.monitor.scenes import film
 from tests.monitor.servers import wait_until
 
@@ -29,6 +34,8 @@ RULES = RuleSet(
     rules=[Rule("falls", when=["down"], weights={"fallen": 4})],
 )
 BED = Zone("bed", ((0.0, 0.0), (1.0, 0.0), (1.0, 0.5)))
+LEFT = (0.0, 0.5, 0.4, 0.9)
+RIGHT = (0.6, 0.5, 1.0, 0.9)
 
 
 class ScriptedSource:
@@ -42,6 +49,7 @@ class ScriptedSource:
     def __init__(self):
         self.scripts = {}
         self.zones_read = {}
+        self.people = []  # each one's `down` and box, in the order in which a reader would find them
 
     def open(self, opened):
         return ScriptedReader(self, opened)
@@ -62,7 +70,9 @@ class ScriptedReader:
         (view,) = self._room.views
         self._source.zones_read[view] = self._room.zones
         value = self._source.scripts.get(view, lambda: 0.0)()
-        return Readings(np.array([[value]]), np.ones((1, 1, 1)), np.ones((1, 1), dtype=bool))
+        tracks = enumerate(self._source.people if view == "a" else [], 1)
+        people = [Person(track, {"down": down}, boxes={view: box}) for track, (down, box) in tracks]
+        return Readings(np.array([[value]]), np.ones((1, 1, 1)), np.ones((1, 1), dtype=bool), people=[people])
 
 
 class Running:
@@ -70,7 +80,9 @@ class Running:
         self.events = []
         self.status_lines = {}
         self.ward = stack.enter_context(closing(Ward(plan_ward(load_ward(folder / "ward.toml")).rooms, **options)))
-        stack.enter_context(self.ward.running(self.events.append, self.status_lines.__setitem__))
+        stack.enter_context(
+            self.ward.running(lambda room, event: self.events.append(event), self.status_lines.__setitem__)
+        )
         stop = threading.Event()
         supervisor = threading.Thread(target=self.ward.supervise, args=[stop])
         supervisor.start()
@@ -111,7 +123,7 @@ def stack():
 @pytest.fixture
 def start(tmp_path, video, source, stack):
     def start_ward(settings="", **options):
-        rooms = [f"[rooms.{name}]\ncameras = {{ {name} = '{video}' }}" for name in "ab"]
+        rooms = [f"rooms.{name}.cameras.{name} = '{video}'" for name in "ab"]
         header = ["format = 1", "loop = true", "fps = 20", "frozen_after = 0", settings]
         (tmp_path / "ward.toml").write_text("\n".join(header + rooms))
         return Running(tmp_path, stack, **options)
@@ -141,7 +153,7 @@ def test_an_alarm_is_shown_answered_and_counted(start, source, tmp_path):
 
 def test_a_pause_holds_back_only_its_own_rooms_alarm(start, source):
     running = start()
-    running.ward.pause("a", by="board", who="nurse", minutes=5, reason="washing")
+    running.ward.pause("a", by="board", who="nurse", minutes=5, reason="washing", all=True)
     source.scripts = {"a": lambda: 1.0, "b": lambda: 1.0}
     running.event("b", "alarm")
     wait_until(lambda: running.status("a").alarm)
@@ -158,7 +170,7 @@ def test_a_room_whose_reading_fails_says_so_keeps_its_secrets_and_comes_back(sta
     running = start()
     source.scripts = {"a": fail, "b": lambda: 1.0}
     assert "OSError in test_service.py" in running.event("a", "room_failed")["reason"]
-    assert running.event("a", "room_failed")["message"].startswith("a: NOT WATCHED. Its frames")
+    assert running.event("a", "room_failed")["message"].startswith("a: NOT WATCHED. Why: Its frames")
     assert running.event("a", "camera_lost")["reason"] == "failed" and running.event("b", "alarm")
     assert any(problem.startswith("a: Its frames cannot be read") for problem in running.ward.health().problems)
     assert 'logipar_room_up{room="a"} 0.0' in running.ward.metrics() and not running.status_lines["a"]["online"]
@@ -199,7 +211,7 @@ def test_a_cameras_warning_names_its_room(tmp_path, source, caplog):
 
 def test_a_room_that_hangs_is_announced_and_holds_up_nothing(start, source, stack, monkeypatch):
     monkeypatch.setattr(room, "_STALLED_SECONDS", -0.5)  # on top of a second
-    monkeypatch.setattr(room, "_DEADLINE_POLL_SECONDS", 0.05)
+    monkeypatch.setattr(room, "_WATCHDOG_SECONDS", 0.05)
     running = start("escalate_after = 1")
     has_hung = threading.Event()
     may_go_on = threading.Event()
@@ -243,6 +255,92 @@ def test_drawn_zones_are_checked_saved_applied_and_recorded(start, source, stack
     stack.close()
     assert replay(RULES, tmp_path / "logs/a").problem is None
     assert start().ward.zones("a") == (BED,)
+
+
+def test_people_keep_their_ids_and_alarms_across_a_change_of_zones_and_a_restart(start, source, stack, tmp_path):
+    def waiting(running):
+        return [(alarm["id"], alarm["person"], alarm["is_on"]) for alarm in running.status("a").latched]
+
+    def wait_for_a_moment(running):
+        decided = running.status("a").decided
+        wait_until(lambda: running.status("a").decided != decided)
+
+    def open_and_swap(opened):
+        if opened.views == ("a",):
+            source.people.reverse()  # so that each new reader numbers them the other way round
+        return ScriptedReader(source, opened)
+
+    source.people = [(1.0, RIGHT), (0.0, LEFT)]
+    running = start()
+    source.open = open_and_swap
+    (alarm,) = waiting(running)
+    running.ward.set_zones("a", (BED,), who="nurse")
+    wait_until(lambda: source.zones_read["a"] == (BED,))
+    wait_for_a_moment(running)
+    assert waiting(running) == [alarm]
+    stack.close()
+
+    restarted = start()
+    assert waiting(restarted) == [alarm] and alarm[1:] == (1, True)
+    source.people = [(1.0, box) for _, box in source.people]
+    assert restarted.event("a", "alarm")["person"] == 2
+    stack.close()
+    assert replay(RULES, tmp_path / "logs/a").problem is None
+
+
+def test_a_newcomer_after_a_restart_never_has_the_id_of_someone_whose_alarm_waits(start, source, stack, monkeypatch):
+    source.people = [(1.0, LEFT)]
+    start().event("a", "alarm")
+    stack.close()
+    monkeypatch.setattr("logipar.monitor.recorder.SHORT_BREAK_SECONDS", -1)
+    source.people = [(1.0, RIGHT)]
+    assert start().event("a", "alarm")["person"] == 2
+
+
+@pytest.mark.parametrize(
+    ("fault", "reason", "problem"),
+    [
+        ("camera", "the camera a is lost (flat)", "a: The camera a is absent (flat)."),
+        ("sensor", "the sensor down has no reading", "a: The sensor down has no reading."),
+        ("thread", "It has stopped making decisions", "a: It has stopped making decisions."),
+        ("disk", "its log cannot be written (No space left", "a: Its log is not being written (No space left"),
+    ],
+)
+def test_a_blind_room_is_paged_and_is_not_well(start, source, stack, monkeypatch, fault, reason, problem):
+    def refuse(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("logipar.ruleset.alarms.BLIND_SECONDS", 0.2)
+    monkeypatch.setattr(room, "_WATCHDOG_SECONDS", 0.05)
+    sensor = "mqtt = 'mqtt://127.0.0.1/never-connected'\nrooms.a.sensors.down = { topic = 'mat', stale_after = 60 }"
+    running = start(sensor if fault == "sensor" else "")
+    if fault == "camera":
+        monkeypatch.setattr("logipar.monitor.camera_health.CameraHealth.fault", lambda *_: "flat")
+    elif fault == "thread":
+        may_go_on = threading.Event()
+        stack.callback(may_go_on.set)
+        monkeypatch.setattr(room, "_STALLED_SECONDS", -0.5)  # on top of a second
+        stalls_at = running.status("a").decided
+        wait_until(lambda: running.status("a").decided != stalls_at)
+        source.scripts["a"] = lambda: float(not may_go_on.wait())
+    elif fault == "disk":
+        monkeypatch.setattr("logipar.monitor.log.writer.os", Mock(wraps=os, write=refuse))
+        monkeypatch.setattr("logipar.monitor.recorder._QUIET_SECONDS", 0)
+    alarm = running.event("a", "alarm")
+    assert (alarm["name"], alarm["priority"]) == ("not_watched", "medium")
+    assert alarm["message"].startswith("a: NOT WATCHED. Why: ") and reason in alarm["message"]
+    wait_until(lambda: any(each.startswith(problem) for each in running.ward.health().problems))
+
+
+def test_a_folder_of_format_2_is_carried_on_with_its_waiting_alarm(start, stack, tmp_path):
+    shutil.copytree(ROOT / "tests/fixtures/log-2/bed7", tmp_path / "logs/a")
+    running = start()
+    (alarm,) = running.status("a").latched
+    assert (alarm["id"], alarm["name"], alarm["priority"]) == ("2b345543d7c9-2", "fallen", "high")
+    running.ward.acknowledge("a", alarm["id"], by="board", who="nurse", outcome="real", note=None)
+    stack.close()
+    found = replay(RULES, tmp_path / "logs/a")
+    assert (found.problem, found.unacknowledged, found.outcomes) == (None, [], {"false": 1, "real": 2})
 
 
 def test_no_picture_leaves_unless_the_file_allows_it(start, stack):

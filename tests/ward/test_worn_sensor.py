@@ -10,11 +10,14 @@ import pytest
 
 from benchmarks.sensors import RULES, alarm_starts, unseen_trials
 from logipar import Model
-from logipar.monitor.alarms import Recorder
 from logipar.monitor.live_facts import LiveFacts
 from logipar.monitor.log.replay import replay
 from logipar.monitor.log.writer import AuditLog
-from logipar.ward.sensors import RoomSensors, SensorEntry
+from logipar.monitor.recorder import Recorder, Run
+from logipar.scene import Scene
+from logipar.ward.sensor_entry import SensorEntry
+from logipar.ward.sensors import RoomSensors
+from tests.monitor.scenes import records
 from tests.monitor.servers import Process, mosquitto, wait_until
 from tests.monitor.station import Station
 
@@ -36,12 +39,12 @@ def test_with_a_moment_at_each_reading_the_alarms_are_exactly_those_of_predict(t
     trial = trials["d1p41M"]
     sensors = RoomSensors({name: SensorEntry(topic="tag", key=name, stale_after=60) for name in COLUMNS}, model.rules)
     heard = []
-    with closing(AuditLog(tmp_path / "log", model.rules.fingerprint)) as log:
-        recorder = Recorder(model.rules, log, heard.append, cameras={}, columns=dict.fromkeys(COLUMNS), room="bed1")
+    with closing(AuditLog(tmp_path / "log")) as log:
+        recorder = Recorder(Run(rules=model.rules, columns=dict.fromkeys(COLUMNS), room="bed1"), log, heard.append)
         recorder.start()
         for reading in trial.to_dict("records"):
             sensors.receive("tag", json.dumps(reading).encode(), False)
-            recorder.moment(reading["time"], LiveFacts({}, {}, {}), columns=sensors.read().cells)
+            recorder.moment(reading["time"], LiveFacts(Scene({}), {}), columns=sensors.read().cells)
     starts = [event["time"] for event in heard if event["event"] == "alarm"]
     assert starts == alarm_starts(model, trial).tolist() and len(starts) == 6
 
@@ -52,8 +55,7 @@ def excerpt(trial, start):
 
 
 def logged_moments(folder):
-    records = [json.loads(line) for file in sorted(folder.glob("*.jsonl")) for line in file.read_text().splitlines()]
-    moments = [record for record in records if record["type"] == "moment"]
+    moments = records("moment", folder)
     return pd.DataFrame([{"sequence": "live", "time": moment["time"], **moment["columns"]} for moment in moments])
 
 

@@ -1,10 +1,8 @@
 import pytest
 
-from tests.monitor.log.rooms import Room, set_clock
+from tests.monitor.log.rooms import Room
 
 
 @pytest.fixture
-def room(tmp_path, monkeypatch):
-    room = Room(tmp_path / "bed7")
-    set_clock(room, monkeypatch)
-    return room
+def room(tmp_path):
+    return Room(tmp_path / "bed7")

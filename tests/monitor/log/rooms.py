@@ -6,12 +6,13 @@ from contextlib import closing, contextmanager
 from datetime import UTC, datetime, timedelta
 
 from logipar import RuleSet
-from logipar.monitor.alarms import Recorder
 from logipar.monitor.live_facts import LiveFacts
 from logipar.monitor.log.chain import chained_line
 from logipar.monitor.log.folder import day_files
 from logipar.monitor.log.writer import AuditLog
+from logipar.monitor.recorder import Recorder, Run
 from logipar.ruleset import Fact, Rule, State, Tracking
+from logipar.scene import Scene
 
 MIDNIGHT = datetime(2026, 12, 2, tzinfo=UTC)
 _VALUES = {".": 0.0, "D": 1.0, "d": 0.7, "?": math.nan}
@@ -41,13 +42,12 @@ class Room:
 
     @contextmanager
     def running(self, rules=RULES, *, keep_days=None, killed=False, audit_log=None, **options):
-        audit_log = audit_log or AuditLog.in_folder(self.folder, rules.fingerprint, keep_days=keep_days, rules=rules)
+        audit_log = audit_log or AuditLog.in_folder(self.folder, rules, keep_days=keep_days)
         with closing(audit_log):
             self.audit_log = audit_log
             self.seconds = 0.0
-            self.recorder = Recorder(
-                rules, audit_log, self.events.append, cameras={}, columns={"Lux": "5"}, room="bed7", **options
-            )
+            run = Run(rules=rules, **{"room": "bed7", "columns": {"Lux": "5"}} | options)
+            self.recorder = Recorder(run, audit_log, self.events.append, now=lambda: self.now)
             self.recorder.start()
             yield self.recorder
             if not killed:
@@ -59,9 +59,17 @@ class Room:
             if sign == "|":
                 self.now = (self.now + timedelta(days=1)).replace(hour=0, minute=0, second=0)
                 continue
-            self.recorder.moment(self.seconds, LiveFacts({"down": _VALUES[sign]}, {}, {}), **more)
+            self.see(Scene({"down": _VALUES[sign]}), **more)
+
+    def see(self, scene, seconds=1, *, faults=None, **more):
+        for _ in range(seconds):
+            self.recorder.moment(self.seconds, LiveFacts(scene, faults or {}), **more)
             self.seconds += 1
             self.now += timedelta(seconds=1)
+
+    def heard(self, kind, *keys):
+        """These values of each event of that kind."""
+        return [tuple(event[key] for key in keys) for event in self.events if event["event"] == kind]
 
     def run(self, script, rules=RULES, **options):
         with self.running(rules, **options):
@@ -74,16 +82,6 @@ class Room:
     @property
     def files(self):
         return [file.path for file in day_files(self.folder)]
-
-
-def set_clock(room, monkeypatch):
-    class RoomTime(datetime):
-        @classmethod
-        def now(cls, tz=None):
-            return room.now
-
-    for module in ("alarms", "deadlines", "log.rotation"):
-        monkeypatch.setattr(f"logipar.monitor.{module}.datetime", RoomTime)
 
 
 def stored_records(path):

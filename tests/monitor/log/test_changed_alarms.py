@@ -25,13 +25,12 @@ def live_alarm_clocks(room, rules, seed):
             for _ in range(12):
                 room.play(chance.choice("..DDd?") * chance.randint(1, 7) + chance.choice(["", "", "", "|"]))
                 if chance.random() < 0.15:
-                    recorder.pause(by="board", who="Nurse", minutes=0.1, reason="washing")
-    return [event["clock"] for event in room.events if event["event"] == "alarm"]
+                    recorder.pause(by="board", who="Nurse", minutes=0.1, reason="washing", all=True)
+    return [event["clock"] for event in room.events if event["event"] == "alarm" and event["name"] == "fallen"]
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_the_changes_turn_the_old_live_alarms_into_the_new_live_alarms(room, monkeypatch, seed):
-    monkeypatch.setattr("logipar.monitor.log.changed_alarms._MOMENTS_PER_BATCH", 3)
+def test_the_changes_turn_the_old_live_alarms_into_the_new_live_alarms(room, seed):
     edited = fall_rules(held=3, delay=0, release=4)
     new_clocks = live_alarm_clocks(room, edited, seed)
     old_clocks = live_alarm_clocks(room, RULES, seed)
@@ -54,7 +53,7 @@ def test_the_changes_turn_the_old_live_alarms_into_the_new_live_alarms(room, mon
 def test_lost_new_moved_and_merged_alarms(room, edited, expected):
     with room.running() as recorder:
         room.play("..DDD...")
-        recorder.acknowledge_alarm("all", by="board", outcome="false")
+        recorder.acknowledge("all", by="board", outcome="false")
         room.play("..DD|DDDD....D...")
     changes = changed_alarms(RULES, edited, room.folder).changes
     assert [(change.change, change.later_by, change.outcome) for change in changes] == expected
@@ -63,10 +62,10 @@ def test_lost_new_moved_and_merged_alarms(room, edited, expected):
 def test_an_answered_alarm_that_outlasts_a_pause_is_raised_again(room):
     with room.running() as recorder:
         room.play("DDD")
-        recorder.acknowledge_alarm("all", by="board")
-        recorder.pause(by="board", who="Nurse", minutes=0.05, reason="helping")
+        recorder.acknowledge("all", by="board")
+        recorder.pause(by="board", who="Nurse", minutes=0.05, reason="helping", all=True)
         room.play("DDDDD")
-    assert [event["time"] for event in room.events if event["event"] == "alarm"] == [0, 5]
+    assert [event["time"] for event in room.events if event["event"] == "alarm"] == [2, 5]
     assert replay(RULES, room.folder).alarms == changed_alarms(RULES, RULES, room.folder).old == 2
 
 

@@ -12,7 +12,7 @@ EDITED = fall_rules(held=3)
 
 def test_a_monitor_keeps_its_waiting_alarms_and_replay_needs_both_rule_sets(room, run):
     for rules, script in [(RULES, "DDD..."), (EDITED, "..")]:
-        room.run(script, rules, audit_log=AuditLog(Path("audit.jsonl"), rules.fingerprint))
+        room.run(script, rules, audit_log=AuditLog(Path("audit.jsonl")))
     started = [event for event in room.events if event["event"] == "started"]
     assert [alarm["id"] for alarm in started[1]["latched"]] == room.alarms != []
 

@@ -29,7 +29,9 @@ from tests.monitor.log.rooms import MIDNIGHT, RULES, reseal, stored_records
     ids=["cut", "overwritten", "joined", "cut and joined", "overwritten from midline", "zeros"],
 )
 def test_damaged_last_lines_are_not_one_torn_line(room, damage):
-    room.run("." * 20)
+    with room.running():
+        for number in range(20):
+            room.play(".", faults={"door": f"fault {number}"})  # so that each moment has a line of its own
     lines = room.files[0].read_bytes().splitlines()
     room.files[0].write_bytes(b"\n".join([*lines[:-18], damage(lines[-18:])]))
     assert replay(RULES, room.folder).problem_line == 6
@@ -42,11 +44,11 @@ def test_damaged_last_lines_are_not_one_torn_line(room, damage):
 
 def write_every_kind_of_record(room):
     with room.running(escalate_after=1) as recorder:
-        room.play("DD", columns={"Lux": "0"}, stale=["mat"])
-        recorder.pause(by="board", who="Nurse", minutes=1, reason="washing")
-        recorder.acknowledge_alarm(room.alarms[0], by="board", who="Nurse", outcome="real", note="Helped up")
+        room.play("DDDD", columns={"Lux": "0"}, stale=["mat"])
+        recorder.pause(by="board", who="Nurse", minutes=1, reason="washing", all=True)
+        recorder.acknowledge(room.alarms[0], by="board", who="Nurse", outcome="real", note="Helped up")
         recorder.resume(by="board", who="Nurse")
-        room.play("D", columns={"Lux": "9"})
+        room.play("Dd", columns={"Lux": "9"})
 
 
 def places(value, place=()):
@@ -74,7 +76,7 @@ def test_no_wrong_value_in_any_field_raises_anything_but_a_clear_error(room, mon
     path = room.files[0]
     records = stored_records(path)
     for place in places(records):
-        if len(place) == 1 or place[1:] in [("line",), ("hash",)] or place[0] in (3, 6, 7):  # those repeat others
+        if len(place) == 1 or place[1:] in [("line",), ("hash",)] or place[0] in (3, 5, 8, 9):  # those repeat others
             continue
         reseal(path, with_value(records, place, 10**400))
         assert replay(RULES, room.folder).problem_line == place[0] + 1
@@ -85,7 +87,7 @@ def test_no_wrong_value_in_any_field_raises_anything_but_a_clear_error(room, mon
             with suppress(InputError):
                 changed_alarms(RULES, RULES, room.folder)
             with suppress(InputError):
-                AuditLog.in_folder(room.folder, RULES.fingerprint).close()
+                AuditLog.in_folder(room.folder, RULES).close()
 
 
 @pytest.mark.parametrize(
@@ -96,9 +98,10 @@ def test_no_wrong_value_in_any_field_raises_anything_but_a_clear_error(room, mon
         ((2, "alarm"), 1, "alarm: Input should be a valid boolean"),
         ((2, "type"), "other", "its type is not one of"),
         ((2, "columns", "Lux"), "7", "do not follow from the logged columns"),
-        ((0, "open", "episode"), "x", "do not follow from the files before it"),
-        ((5, "events", 0, "alarm"), "x", "names an alarm that is not waiting"),
-        ((5, "events", 0, "outcome"), "maybe", "events.outcome"),
+        ((1, "open", "held_back"), [["x"]], "open.held_back"),
+        ((1, "run", "policy"), {"x": {}}, "no alarm called 'x'"),
+        ((7, "events", 0, "alarm"), "x", "names an alarm that is not waiting"),
+        ((7, "events", 0, "outcome"), "maybe", "events.outcome"),
     ],
     ids=lambda value: str(value)[:20],
 )
@@ -112,7 +115,7 @@ def test_a_forged_field_fails_at_its_line(room, place, value, message):
 
 def test_a_pause_cannot_hide_an_alarm_after_its_time(room):
     with room.running() as recorder:
-        recorder.pause(by="board", who="Nurse", minutes=5, reason="washing")
+        recorder.pause(by="board", who="Nurse", minutes=5, reason="washing", all=True)
         room.play("DDDD")
     reseal(room.files[0], with_value(stored_records(room.files[0]), (2, "events", 0, "until"), "2026-01-01T00:00Z"))
     assert "a pause goes on after its time" in replay(RULES, room.folder).problem

@@ -17,7 +17,7 @@ def answered(room):
     """Two alarms. The first escalates, and is answered on the next day."""
     with room.running(escalate_after=2) as recorder:
         room.play("..DDD.....|.")
-        recorder.acknowledge_alarm(room.alarms[0], by="board", who="Nurse\u202e", outcome="false", note='"events":[{')
+        recorder.acknowledge(room.alarms[0], by="board", who="Nurse\u202e", outcome="false", note='"events":[{')
         room.play("ddd|")
     return room
 

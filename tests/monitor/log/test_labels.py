@@ -13,7 +13,7 @@ def answer(room, *outcomes, script=ALARM, rules=RULES):
     with room.running(rules) as recorder:
         for outcome in outcomes:
             room.play(script)
-            recorder.acknowledge_alarm("all", by="board", outcome=outcome)
+            recorder.acknowledge("all", by="board", outcome=outcome)
 
 
 def imported(run, *arguments):
@@ -95,7 +95,7 @@ def test_the_stored_log_gives_its_labels(run):
 def test_a_false_answer_says_nothing_of_the_moments_after_it(room, run):
     with room.running(RULES) as recorder:
         room.play("..DDDD")
-        recorder.acknowledge_alarm("all", by="board", outcome="false")
+        recorder.acknowledge("all", by="board", outcome="false")
         room.play("DDDD....")
     table, _ = imported(run, room.folder)
     assert labels_by_alarm(table) == [([3, 4, 5], {"fine"})]

@@ -1,25 +1,26 @@
-"""A restart carries on an open alarm through the wait that `wait_at_start` asks for."""
+"""A short restart carries on an open alarm, with none of the wait that `wait_at_start` asks for."""
 
 from contextlib import closing
 
 import pytest
 
 from logipar import RuleSet
-from logipar.monitor.alarms import Recorder
 from logipar.monitor.live_facts import LiveFacts
 from logipar.monitor.log.replay import replay
 from logipar.monitor.log.writer import AuditLog
+from logipar.monitor.recorder import Recorder, Run
 from logipar.ruleset import Fact, Rule, State, Tracking
+from logipar.scene import Scene
 
 
 def alarm_events(path, rules, down):
     """Run the monitor with one value of `down` a second, and return each alarm event's kind and time."""
     events = []
-    with closing(AuditLog(path, rules.fingerprint)) as audit:
-        recorder = Recorder(rules, audit, events.append, cameras={"bed": "file"}, columns={})
+    with closing(AuditLog(path)) as audit:
+        recorder = Recorder(Run(rules=rules), audit, events.append)
         recorder.start()
         for second, value in enumerate(down):
-            recorder.moment(float(second), LiveFacts({"down": value}, {}, {}))
+            recorder.moment(float(second), LiveFacts(Scene({"down": value}), {}))
         recorder.stop()
     return [(event["event"], event["time"]) for event in events if event["event"].startswith("alarm")]
 
@@ -31,12 +32,12 @@ def alarm_events(path, rules, down):
         (30, [1] * 40, []),
         (30, [1, 0, 0] + [1] * 40, []),
         (2, [1] * 5 + [0] * 5, [("alarm_ended", 6)]),
-        (2, [1] + [0] * 12 + [1] * 2, [("alarm_ended", 10), ("alarm", 14)]),
-        (2, [0] * 3, [("alarm_ended", 0)]),
+        (2, [1] + [0] * 12 + [1] * 2, [("alarm_ended", 2), ("alarm", 14)]),
+        (2, [0] * 3, [("alarm_ended", 1)]),
     ],
-    ids=["still down", "long delay", "flicker", "up after the wait", "up during the wait", "up before the restart"],
+    ids=["still down", "long delay", "flicker", "up later", "up and down again", "up before the restart"],
 )
-def test_the_wait_after_a_restart_does_not_end_the_alarm(tmp_path, delay, after_restart, expected):
+def test_a_restart_neither_ends_an_alarm_nor_raises_it_again(tmp_path, delay, after_restart, expected):
     rules = RuleSet(
         states=[State("fine", bias=1), State("fallen", alarm=True)],
         facts=[Fact("down")],

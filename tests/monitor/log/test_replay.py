@@ -10,22 +10,24 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from logipar.monitor.alarms import Recorder
 from logipar.monitor.live_facts import LiveFacts
 from logipar.monitor.log.chain import chained_line
 from logipar.monitor.log.replay import replay
 from logipar.monitor.log.writer import AuditLog
-from tests.monitor.scenes import RULES, records
+from logipar.monitor.recorder import Recorder, Run
+from logipar.scene import Scene
+from tests.monitor.log.rooms import stored_records
+from tests.monitor.scenes import RULES
 
 MOVEMENT = [0, 0, 1, 1, 1, 1, np.nan, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 1]
 
 
 def record(path, movement=MOVEMENT, rules=RULES):
-    with closing(AuditLog(path, rules.fingerprint)) as audit:
-        recorder = Recorder(rules, audit, repr, cameras={"bed": "file"}, columns={"Age": "83"})
+    with closing(AuditLog(path)) as audit:
+        recorder = Recorder(Run(rules=rules, fps=5, cameras={"bed": "file"}, columns={"Age": "83"}), audit, repr)
         recorder.start()
         for step, moving in enumerate(movement):
-            recorder.moment(step / 5, LiveFacts({"in_bed": 0.5, "moving": moving}, {}, {}))
+            recorder.moment(step / 5, LiveFacts(Scene({"in_bed": 0.5, "moving": moving}), {}))
         recorder.stop()
     return path.read_bytes()
 
@@ -100,14 +102,14 @@ def test_lines_out_of_place_fail_with_the_place(run, order, place):
     [
         ({"state": "calm"}, "its state is calm, and SWI-Prolog derives restless"),
         ({"alarm": False, "tracked_state": "calm", "events": []}, "SWI-Prolog derives restless"),
-        ({"events": []}, "call for one alarm event"),
+        ({"events": []}, "call for these events: alarm for restless"),
         ({"facts": {"in_bed": 0.5, "moving": 1, "just_moved": 1, "old": 0}}, "do not follow from"),
         ({"time": "soon"}, "cannot have written"),
     ],
 )
 def test_a_forged_line_fails_although_its_hashes_are_right(run, change, message):
     record(path := Path("audit.jsonl"))
-    lines = records()
+    lines = stored_records(path)
     place = next(index for index, line in enumerate(lines) if line.get("alarm"))
     resealed(path, [*lines[:place], lines[place] | change, *lines[place + 1 :]])
     found = replay(RULES, path)
@@ -131,7 +133,7 @@ def test_other_rules_fail_and_a_cut_tail_fails_only_against_a_kept_hash(run):
 def test_a_newer_or_an_empty_log_is_bad_input(run):
     record(path := Path("audit.jsonl"))
     RULES.save("rules.toml")
-    resealed(path, [records()[0] | {"format": 3}])
+    resealed(path, [stored_records(path)[0] | {"format": 4}])
     status, _, complaint = run("replay", "rules.toml", path)
     assert status == 2 and "Upgrade Logi-PAR" in complaint
     path.write_text("")

@@ -19,8 +19,8 @@ def names(room):
 
 
 def latched(room):
-    with closing(AuditLog.in_folder(room.folder, RULES.fingerprint)) as audit_log:
-        return audit_log.open_alarms.latched
+    with closing(AuditLog.in_folder(room.folder, RULES)) as audit_log:
+        return audit_log.recovered.alarms.latched
 
 
 def test_a_run_goes_on_through_midnight(room):
@@ -126,15 +126,13 @@ def test_a_missing_or_shortened_file_fails(room, harm, message):
 
 
 @pytest.mark.parametrize("script", ["..DD|DD.........", "DDDD|DDDDDDDDDD", "DDDD.|.D.DD.DD?........DDD"])
-def test_moments_that_rest_on_a_removed_file_are_counted_and_the_rest_derived(room, script):
+def test_moments_that_rest_on_a_removed_file_are_derived_from_the_days_record(room, script):
     room.run(script, keep_days=0)
     found = replay(RULES, room.folder)
-    assert found.problem is None and 0 < found.moments_not_derived < found.moments
-    assert f"first {found.moments_not_derived} moments" in found.notes[1]
+    assert (found.problem, found.moments, found.moments_not_derived) == (None, len(script.partition("|")[2]), 0)
 
 
-def test_a_restart_checks_only_the_end_of_the_newest_file(room, monkeypatch):
-    monkeypatch.setattr("logipar.monitor.log.recovery._CHECKED_TAIL_BYTES", 2000)
+def test_a_restart_reads_only_the_newest_file(room):
     room.run("DDD...|DDD" + "." * 40)
     older = room.files[0].read_bytes()
     room.files[0].write_bytes(b"not read")
@@ -152,12 +150,12 @@ def test_waiting_alarms_and_a_pause_outlast_rotation_and_other_rules(room):
         room.play("...")
     room.run(".", fall_rules(weight=4), keep_days=0)
     (alarm,) = latched(room).values()
-    assert (alarm["id"], alarm["label"], alarm["escalated"]) == (room.alarms[0], "Fallen", True)
-    assert "bed7" in alarm["message"] and room.audit_log.open_alarms.pause["reason"] == "washing"
+    assert (alarm.id, alarm.label, alarm.escalated) == (room.alarms[0], "Fallen", True)
+    assert "bed7" in alarm.message and room.recorder.alarms.pause["reason"] == "washing"
 
 
 def test_a_folder_has_one_writer_and_monitor_cannot_add_to_it(room):
     with room.running(), pytest.raises(InputError, match="Another process"):
-        AuditLog.in_folder(room.folder, RULES.fingerprint)
+        AuditLog.in_folder(room.folder, RULES)
     with pytest.raises(InputError, match="only `ward` adds to"):
-        AuditLog(room.files[0], RULES.fingerprint)
+        AuditLog(room.files[0])

@@ -11,10 +11,11 @@ import pytest
 
 from logipar import Model, RuleSet, symbolic
 from logipar.files import STARTER_FOLDER
-from logipar.monitor.alarms import Recorder
 from logipar.monitor.live_facts import LiveFacts
 from logipar.monitor.log.writer import AuditLog
+from logipar.monitor.recorder import Recorder, Run
 from logipar.ruleset import Fact, Rule
+from logipar.scene import Scene
 from logipar.symbolic.queries.properties import save_properties
 
 pytestmark = pytest.mark.slow
@@ -36,8 +37,8 @@ def write_log(folder, model, false_scene, *, false_seconds=8, falls=3, seed=0):
     rules = RuleSet.load(model)
     events = []
     episodes = [(false_scene, false_seconds, "false")] * 10 + [(FALL, 20, "real")] * falls
-    with closing(AuditLog.in_folder(folder, rules.fingerprint, rules=rules)) as log:
-        recorder = Recorder(rules, log, events.append, cameras={}, columns={}, room="bed7")
+    with closing(AuditLog.in_folder(folder, rules)) as log:
+        recorder = Recorder(Run(rules=rules, room="bed7", fps=FPS), log, events.append)
         recorder.start()
         count = 0
         for index in generator.permutation(len(episodes)):
@@ -47,9 +48,9 @@ def write_log(folder, model, false_scene, *, false_seconds=8, falls=3, seed=0):
                     noisy = {name: np.clip(shown[name] + generator.normal(0, 0.02), 0, 1) for name in UP}
                     facts = {**QUIET, **shown, **noisy}
                     given = {name: float(facts[name]) for name in rules.fact_names}
-                    recorder.moment(count / FPS, LiveFacts(given, {}, {}))
+                    recorder.moment(count / FPS, LiveFacts(Scene(given), {}))
                     count += 1
-            recorder.acknowledge_alarm("all", by="board", who="Night nurse", outcome=outcome)
+            recorder.acknowledge("all", by="board", who="Night nurse", outcome=outcome)
         recorder.stop()
     assert sum(event["event"] == "alarm" for event in events) == len(episodes)
 

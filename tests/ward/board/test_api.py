@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from PIL import Image
 
-from logipar.monitor.figures import Figures
+from logipar.monitor.live_facts import Figures
 from logipar.perception.zones import Zone, load_zones
 from tests.monitor.servers import wait_until
 from tests.ward.board.wards import NAME, camera_room, mat_room, running_ward, sign_in, visitor

@@ -6,9 +6,12 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from logipar.monitor.live_facts import LiveFacts
 from logipar.perception.zones import load_zones
+from logipar.scene import Person, Scene
 from logipar.ward.board import users
 from logipar.ward.board.sessions import Sessions
+from logipar.ward.room_cameras import RoomCameras
 from tests.conftest import free_port
 from tests.monitor.servers import wait_until
 from tests.ward.board.wards import MARKUP, NAME, PASSWORD, camera_room, mat_room, running_ward
@@ -147,7 +150,7 @@ def test_the_keyboard_alone_answers_pauses_and_draws(open_board, tmp_path, monke
 
         press(page, "bed9", "link")
         press(page, "15 min")
-        expect(page.locator("#room-status")).to_contain_text("Alarms off for 15 min")
+        expect(page.locator("#room-status")).to_contain_text("All but high alarms off for 15 min")
         expect(page.get_by_role("button", name="Resume alarms")).to_be_focused()
         page.keyboard.press("Enter")
         assert ward.latest("resumed")["who"] == NAME
@@ -165,6 +168,45 @@ def test_the_keyboard_alone_answers_pauses_and_draws(open_board, tmp_path, monke
         expect(page.locator("#history-alarms q")).to_have_text(MARKUP)
         expect(page.locator("#history-rooms tbody tr").first).to_contain_text(re.compile(r"bed711\d+ s"))
         assert not page.locator("img[onerror]").count()
+
+
+def test_each_waiting_alarm_of_a_room_shows_and_needs_its_own_answer(open_board, tmp_path, monkeypatch):
+    monkeypatch.setattr("logipar.ruleset.alarms.BLIND_SECONDS", 0.5)
+    fallen = Scene({"mat": 0.0}, [Person(1, {"mat": 1.0}), Person(2, {"mat": 1.0})])
+    with running_ward(tmp_path, mat_room("bed7"), fps=5) as ward, ward.board() as url:
+        page = open_board(url)
+        monkeypatch.setattr(RoomCameras, "read", lambda *_: LiveFacts(fallen, {"door": "frozen"}))
+        card = page.locator(".alarm")
+        expect(card.locator(".others li")).to_have_text([re.compile(r"person\s1"), re.compile(r"Not\swatched")])
+        page.set_viewport_size(PHONE["viewport"])
+        assert is_within_width(page)
+        for label, person in [("On floor (person 2)", 2), ("On floor (person 1)", 1), ("Not watched", None)]:
+            expect(card.locator(".label")).to_have_text(label)
+            card.get_by_role("button", name="Acknowledge").click()
+            expect(card.locator(".answering")).to_have_text(f"Your answer is for: {label}")
+            card.get_by_role("button", name="Real").click()
+            wait_until(lambda person=person: ward.latest("acknowledged")["person"] == person)
+        expect(card).to_have_count(0)
+
+
+def test_a_pause_holds_back_a_fall_only_if_its_box_is_ticked(open_board, tmp_path):
+    with running_ward(tmp_path, mat_room("bed7"), fps=5) as ward, ward.board() as url:
+        page = open_board(url, PHONE)
+        page.locator(".tile").click()
+        box = page.get_by_label("Hold back high alarms too")
+        box.check()
+        page.get_by_role("button", name="15 min").click()
+        expect(page.locator("#room-status")).to_contain_text("All alarms off for 15 min")
+        ward.set_mat("bed7", "on")
+        assert ward.latest("held_back")["name"] == "on_floor" and not ward.status("bed7").latched
+        expect(page.locator("#room-status")).to_contain_text("Held back: On floor")
+
+        page.get_by_role("button", name="Resume alarms").click()
+        expect(page.locator(".alarm")).to_be_visible()
+        expect(box).not_to_be_checked()
+        page.get_by_role("button", name="15 min").click()
+        expect(page.locator("#room-status")).to_contain_text("All but high alarms off")
+        assert ward.raise_alarm("bed7") == ward.latest("alarm")["id"]
 
 
 def test_a_wall_shows_twenty_rooms_and_a_figure_and_zones_are_dragged_over_a_picture(open_board, tmp_path, monkeypatch):

@@ -27,7 +27,7 @@ def test_a_well_room_shows_its_state_and_its_time_in_it():
     ("change", "condition", "headline"),
     [
         ({"alarm": True}, "answered", "In bed"),
-        ({"pause": {"who": "nurse", "reason": None, "until": ago(-600)}}, "paused", "Paused"),
+        ({"pause": {"who": "nurse", "reason": None, "until": ago(-600), "all": False}}, "paused", "Paused"),
         ({"failure": "It broke."}, "unwatched", "Failed"),
         ({"has_ended": True}, "unwatched", "Stopped"),
         ({"decided": None}, "unwatched", "Starting"),
@@ -41,6 +41,7 @@ def test_a_well_room_shows_its_state_and_its_time_in_it():
         ({"stale_sensors": ["mat"]}, "impaired", "In bed"),
         ({"is_slowed": True}, "impaired", "In bed"),
         ({"log_error": "No space left"}, "impaired", "In bed"),
+        ({"is_disk_low": True}, "impaired", "In bed"),
     ],
 )
 def test_whatever_is_amiss_shows(change, condition, headline):
@@ -48,12 +49,28 @@ def test_whatever_is_amiss_shows(change, condition, headline):
     assert (shown["condition"], shown["headline"]) == (condition, headline)
 
 
+def waiting(alarm_id, age, **fields):
+    alarm = {"id": alarm_id, "name": "on_floor", "state": "on_floor", "priority": "high", "person": None}
+    return alarm | {"clock": ago(age), "message": None, "is_on": True, "escalated": False} | fields
+
+
 def test_a_waiting_alarm_comes_before_any_fault_and_an_older_ones_escalation_shows():
-    older = {"id": "a", "state": "on_floor", "clock": ago(300), "escalated": True}  # from an earlier release's log
-    newer = {"id": "b", "state": "on_floor", "clock": ago(5), "message": "bed7: on floor. Why: the body is down."}
+    older = waiting("a", 300, escalated=True)  # the first release logged no message
+    newer = waiting("b", 5, message="bed7: on floor. Why: the body is down.")
     shown = tile(replace(WELL, latched=[older, newer], failure="It broke."), NOW)
     assert (shown["condition"], shown["headline"], shown["is_escalated"]) == ("alarm", "Failed", True)
-    assert shown["alarms"][0] == {"id": "b", "label": "On floor", "reason": "The body is down.", "seconds": 5}
+    expected = {"id": "b", "label": "On floor", "reason": "The body is down.", "seconds": 5}
+    assert expected.items() <= shown["alarms"][0].items()
+
+
+def test_the_most_urgent_alarm_comes_first_and_people_are_told_apart():
+    blind = waiting("c", 1, name="not_watched", state="not_watched", priority="medium")
+    shown = tile(replace(WELL, latched=[waiting("a", 9, person=1, is_on=False), waiting("b", 5, person=2), blind]), NOW)
+    assert [(alarm["label"], alarm["is_on"]) for alarm in shown["alarms"]] == [
+        ("On floor (person 2)", True),
+        ("On floor (person 1)", False),
+        ("Not watched", True),
+    ]
 
 
 def test_the_history_counts_outcomes_and_times_only_the_answered():

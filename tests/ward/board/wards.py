@@ -75,12 +75,15 @@ def running_ward(folder, *rooms, pictures=False, fps=10):
     board = f'[board]\nusers = "users.toml"\npictures = {str(pictures).lower()}\n'
     (folder / "ward.toml").write_text("\n".join([head, board, *rooms]))
     ward_file = load_ward(folder / "ward.toml")
-    plans, problems = plan_ward(ward_file)
+    plans, problems, *_ = plan_ward(ward_file)
     assert not problems
     ward = RunningWard(Ward(plans, pictures=pictures), ward_file.board, {plan.name: plan.sensors for plan in plans}, [])
     for room in ward.sensors:
         ward.set_mat(room, "off")
-    with ward.service.running(ward.events.append, lambda room, status: None), ExitStack() as stack:
+    with (
+        ward.service.running(lambda room, event: ward.events.append(event), lambda room, status: None),
+        ExitStack() as stack,
+    ):
         stop = threading.Event()
         supervisor = threading.Thread(target=ward.service.supervise, args=[stop])
         supervisor.start()
