@@ -20,6 +20,7 @@ from logipar import Model, RuleSet
 from logipar.cli import main
 from logipar.ruleset import Fact, Rule, State
 from tests.conftest import SMALL
+from tests.monitor.scenes import records
 
 AGES = {"ann": 85, "bob": 70, "cy": 90, "dee": 88}
 # Where a bright box stands in each second of a subject's footage. None: there is no box.
@@ -251,8 +252,7 @@ def test_monitor_and_replay(run, trained):
     alarms = [event for event in map(json.loads, watched.out.splitlines()) if event["event"] == "alarm"]
     assert alarms and alarms[0]["why"]["steps"][0]["rule"] == "written"
 
-    records = map(json.loads, Path("audit.jsonl").read_text().splitlines())
-    states = [record["state"] for record in records if record["type"] == "moment"]
+    states = [record["state"] for record in records("moment")]
     assert states == trained.predicted.state[: len(BOX_POSITIONS)].tolist()
 
     replayed = answer(run("replay", trained.model, "audit.jsonl", "--json"))

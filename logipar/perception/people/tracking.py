@@ -35,7 +35,7 @@ class TrackingSettings(Schema):
 class Track:
     person: int
     figure: Figure  # as it was last seen
-    seconds_seen: float = 0.0
+    seconds_seen: float = 0.0  # from the first sight to the last, since a carer may hide someone now and then
     frames_down: int = 0  # in a row
     seconds_unseen: float = 0.0  # while the view could be read
     is_in_sight: bool = True
@@ -77,7 +77,7 @@ class ViewTracker:
     def _see(self, track: Track, figure: Figure, passed: float) -> None:
         is_down = figure.body_down >= self._settings.least_logit_down
         track.figure = figure
-        track.seconds_seen += passed
+        track.seconds_seen += passed + track.seconds_unseen
         track.frames_down = track.frames_down + 1 if is_down else 0
         track.seconds_unseen = 0.0
         track.is_in_sight = True

@@ -47,7 +47,8 @@ class ViewJoiner:
         ]
         pairs = [(one, other) for (view, one), (other_view, other) in combinations(in_sight, 2) if view != other_view]
         self._count_disagreement(pairs, passed)
-        self._split(pairs)
+        self._settle_with_failed_views(is_legible)
+        self._split(pairs + [(one, other) for one, other in self._seconds_at_odds])
         seen_people = {track.person for _, track in in_sight}
         for tracker in self._trackers:  # whoever another view still shows is not lost
             tracker.tracks = [track for track in tracker.tracks if track.is_in_sight or track.person not in seen_people]
@@ -70,6 +71,13 @@ class ViewJoiner:
                 self._seconds_at_odds[pair] = self._seconds_at_odds.get(pair, 0.0) + passed
             elif not self._are_apart(one, other):
                 self._seconds_at_odds.pop(pair, None)
+
+    def _settle_with_failed_views(self, is_legible: Sequence[bool]) -> None:
+        """A view that fails while it disagrees can agree no more, and what it showed must not go with it."""
+        failed = {track for view, each in enumerate(self._trackers) if not is_legible[view] for track in each.tracks}
+        for pair in self._seconds_at_odds:
+            if pair & failed:
+                self._seconds_at_odds[pair] = math.inf
 
     def _are_apart(self, one: Track, other: Track) -> bool:
         return self._seconds_at_odds.get(frozenset((one, other)), 0.0) > self._settings.seconds_to_tell_apart
