@@ -50,6 +50,7 @@ def monitor(
 ) -> None:
     """Watch cameras, raise alarms with their reasons, and keep an audit log."""
     from logipar import Model
+    from logipar.cli.background_output import background_output
     from logipar.data.video.orientation import rotations_by_view
     from logipar.model.given_cells import checked_columns
     from logipar.model.observation import watching_fps
@@ -71,32 +72,33 @@ def monitor(
     if fps is not None and not 0 < fps <= MOST_FPS:
         raise InputError(f"--fps is {fps}. Give a number above 0, up to {MOST_FPS}.")
     loaded = Model.load(model, device=device)
-    in_force = loaded.enabling(enable or ())
-    sources = _sources_by_view(given_sources, in_force)
-    views = loaded.views or tuple(sources)
-    with at("--rotate"):
-        rotations = rotations_by_view(options.rotations(rotate), sources)
-    plan = RoomPlan(
-        name=room or "The room",
-        is_named=room is not None,
-        model=loaded,
-        policy=enabling(enable or ()),
-        room=Room(views, given_zones(loaded, views, zones)),
-        sources=sources,
-        certificates=certificates,
-        rotations=rotations,
-        frozen_after=frozen_after,
-        sensors=RoomSensors({}, loaded.rules),
-        columns=checked_columns(cells, in_force),
-        fps=fps or watching_fps(loaded),
-        escalate_after=escalate_after,
-        log=log,
-        has_daily_files=False,
-    )
-    warm_up(loaded, plan.room)
-    if room is not None:  # only a named room's alarms have figures
-        load_skeleton_weights(loaded)
-    _watch_and_show(plan, mqtt, realtime=realtime)
+    with background_output():  # from here on, since a warning must not wait for a reader that has stalled
+        in_force = loaded.enabling(enable or ())
+        sources = _sources_by_view(given_sources, in_force)
+        views = loaded.views or tuple(sources)
+        with at("--rotate"):
+            rotations = rotations_by_view(options.rotations(rotate), sources)
+        plan = RoomPlan(
+            name=room or "The room",
+            is_named=room is not None,
+            model=loaded,
+            policy=enabling(enable or ()),
+            room=Room(views, given_zones(loaded, views, zones)),
+            sources=sources,
+            certificates=certificates,
+            rotations=rotations,
+            frozen_after=frozen_after,
+            sensors=RoomSensors({}, loaded.rules),
+            columns=checked_columns(cells, in_force),
+            fps=fps or watching_fps(loaded),
+            escalate_after=escalate_after,
+            log=log,
+            has_daily_files=False,
+        )
+        warm_up(loaded, plan.room)
+        if room is not None:  # only a named room's alarms have figures
+            load_skeleton_weights(loaded)
+        _watch_and_show(plan, mqtt, realtime=realtime)
 
 
 def _sources_by_view(given: dict[str, str], model: "Model") -> dict[str, str]:
@@ -134,7 +136,6 @@ def _certificates(given: list[str], sources: dict[str, str]) -> dict[str, Path]:
 
 def _watch_and_show(plan: "RoomPlan", mqtt_url: str | None, *, realtime: bool) -> None:
     """Run a ward of this one room, with a screen and keys of its own."""
-    from logipar.cli.background_output import background_output
     from logipar.cli.keyboard import reading_keys
     from logipar.cli.screen import open_screen
     from logipar.monitor.mqtt.address import parse_address
@@ -149,7 +150,7 @@ def _watch_and_show(plan: "RoomPlan", mqtt_url: str | None, *, realtime: bool) -
         client_id = address.client_id(f"{socket.gethostname()}:{plan.log.absolute()}")
         places[plan.name] = Place(address, client_id, plan.room_fields.get("room"))
     stop = threading.Event()
-    with stopped_by_signals(stop), background_output(), closing(Ward([plan], realtime=realtime)) as ward:
+    with stopped_by_signals(stop), closing(Ward([plan], realtime=realtime)) as ward:
 
         def acknowledge_all() -> None:
             with suppress(InputError):  # the screen shows that the room is not running, or not logging
