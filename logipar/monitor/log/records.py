@@ -33,6 +33,7 @@ _Hash = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 _Facts = dict[str, Annotated[float, Field(ge=0, le=1)] | None]
 _Listed = Strict(False)  # JSON has lists in place of tuples
 _Condition = Annotated[tuple[str, int | None, float], _Listed]
+_TwoNumbers = Annotated[tuple[float, float], _Listed]
 _Cells = dict[str, Annotated[str | bool | float | None, AfterValidator(_check_finite)]]
 
 
@@ -55,6 +56,8 @@ class _Alarm(_Event):
     label: str | None = None
     message: str | None = None
     cameras: list[str] = []
+    figure: list[Any] = []
+    facts: _Facts = {}
 
 
 class _AboutAlarm(_Event):
@@ -76,12 +79,15 @@ class _Paused(_Event):
     who: str | None
     reason: str | None
     until: _Clock
+    all: bool = True  # formats 1 and 2 lack it
 
 
 class _Record(_Fields):
     line: int
     clock: _Clock
     events: list[_Event]
+    time: _Seconds = 0.0
+    delivered: list[str] = []
 
 
 class _Run(_Fields):
@@ -213,12 +219,46 @@ class _RunWithPolicy(_Run):
     format: Literal[3]
 
 
+class _Window(_Fields):
+    of: Annotated[tuple[Literal["held", "recently"], str, _Seconds], _Listed]
+    samples: list[_TwoNumbers]
+    first: _Seconds | None
+    unknown_since: _Seconds | None
+    last_long_unknown: _Seconds | None
+
+
+class _Tracker(_Fields):
+    tracked: str
+    credits: dict[str, float]
+    untracked: dict[str, float]
+
+
+class _Counters(_Fields):
+    counters: dict[str, _TwoNumbers]
+    on: dict[str, _TwoNumbers]
+
+
+class _Followed(_Counters):
+    person: _Count | None
+    last_present: _Seconds
+    is_unseen: bool
+    windows: dict[str, _Window]
+    tracker: _Tracker
+
+
+class _Memory(_Fields):
+    time: _Seconds
+    people: list[_Followed]
+    forgotten: list[_Count]
+    room: _Counters
+
+
 class _Checkpoint(_Record):
     format: Literal[3]
     time: _Seconds
     run: _RunWithPolicy | None
     open: _Open
-    memory: dict[str, Any] | None
+    memory: _Memory | None
     people: dict[str, _Person]
     undelivered: list[_Event]
 

@@ -48,7 +48,8 @@ def write_every_kind_of_record(room):
         recorder.pause(by="board", who="Nurse", minutes=1, reason="washing", all=True)
         recorder.acknowledge(room.alarms[0], by="board", who="Nurse", outcome="real", note="Helped up")
         recorder.resume(by="board", who="Nurse")
-        room.play("Dd", columns={"Lux": "9"})
+        room.play("DDDd", columns={"Lux": "9"})
+    room.run("")  # its start record has the first run's memory, and its answered alarm
 
 
 def places(value, place=()):
@@ -76,7 +77,9 @@ def test_no_wrong_value_in_any_field_raises_anything_but_a_clear_error(room, mon
     path = room.files[0]
     records = stored_records(path)
     for place in places(records):
-        if len(place) == 1 or place[1:] in [("line",), ("hash",)] or place[0] in (3, 5, 8, 9):  # those repeat others
+        if (
+            len(place) == 1 or place[1:] in [("line",), ("hash",)] or place[0] in (3, 9, 10, 12, 14)
+        ):  # those repeat others
             continue
         reseal(path, with_value(records, place, 10**400))
         assert replay(RULES, room.folder).problem_line == place[0] + 1
@@ -99,6 +102,8 @@ def test_no_wrong_value_in_any_field_raises_anything_but_a_clear_error(room, mon
         ((2, "type"), "other", "its type is not one of"),
         ((2, "columns", "Lux"), "7", "do not follow from the logged columns"),
         ((1, "open", "held_back"), [["x"]], "open.held_back"),
+        ((-2, "memory", "people"), [{}], "memory.people"),
+        ((-2, "open", "alarms"), [], "do not follow from the lines before it"),
         ((1, "run", "policy"), {"x": {}}, "no alarm called 'x'"),
         ((7, "events", 0, "alarm"), "x", "names an alarm that is not waiting"),
         ((7, "events", 0, "outcome"), "maybe", "events.outcome"),
@@ -110,7 +115,7 @@ def test_a_forged_field_fails_at_its_line(room, place, value, message):
     assert replay(RULES, room.folder).problem is None
     reseal(room.files[0], with_value(stored_records(room.files[0]), place, value))
     found = replay(RULES, room.folder)
-    assert found.problem_line == place[0] + 1 and message in found.problem
+    assert found.problem_line == stored_records(room.files[0])[place[0]]["line"] and message in found.problem
 
 
 def test_a_pause_cannot_hide_an_alarm_after_its_time(room):
