@@ -21,9 +21,11 @@ def unseen_trials(data: Path) -> dict[str, pd.DataFrame]:
 
 
 def alarm_starts(model: Model, table: pd.DataFrame) -> np.ndarray:
+    """Of every kind of alarm, in order."""
     predicted = model.predict(table)
-    is_on = predicted["alarm"].astype(bool)
-    return predicted["time"][is_on & ~is_on.shift(fill_value=False)].to_numpy()
+    is_on = predicted.filter(like="alarm:").astype(bool)
+    rows, _ = np.nonzero((is_on & ~is_on.shift(fill_value=False)).to_numpy())
+    return predicted["time"].to_numpy()[rows]
 
 
 def as_seen_live(trial: pd.DataFrame, fps: float) -> pd.DataFrame:

@@ -46,7 +46,7 @@ def test_with_a_moment_at_each_reading_the_alarms_are_exactly_those_of_predict(t
             sensors.receive("tag", json.dumps(reading).encode(), False)
             recorder.moment(reading["time"], LiveFacts(Scene({}), {}), columns=sensors.read().cells)
     starts = [event["time"] for event in heard if event["event"] == "alarm"]
-    assert starts == alarm_starts(model, trial).tolist() and len(starts) == 6
+    assert starts == alarm_starts(model, trial).tolist() and len(starts) == 7
 
 
 def excerpt(trial, start):
