@@ -24,6 +24,7 @@ from tests.monitor.servers import wait_until
 FPS = 3  # the starter's
 TARGET_SECONDS = 0.5
 SETTLING_SECONDS = 15  # the cameras connect, and each room's first picture is encoded whole
+WRITING_SECONDS = 7  # quiet moments are written in batches, and the kill at the end must take none that counts
 KILLS = 50
 LONGEST_LIFE_SECONDS = 4.0
 MEMORY_SAMPLES = 12
@@ -81,6 +82,7 @@ def measure(folder: Path, rooms: Mapping[str, Clip], seconds: float) -> None:
         cores = (ward.cpu_seconds() - cpu_before) / seconds
         room_cpu = ward.by_room("logipar_room_cpu_seconds_total")
         peak_mb = ward.peak_memory_mb()
+        time.sleep(WRITING_SECONDS)
 
     moments = {}
     for room in rooms:
