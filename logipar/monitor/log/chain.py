@@ -8,7 +8,7 @@ record must list them. In a folder, each file numbers its lines afresh, and its 
 import hashlib
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,6 +23,7 @@ _HASH_DIGITS = 64
 _HASH_SUFFIX_BYTES = len(b',"hash":""}') + _HASH_DIGITS
 HAS_EVENTS = b'"events":[{'  # inside a string, the quotes would be escaped
 _MAX_LINE_BYTES = 2**26
+_MOST_HASHES_TRIED = 20  # for the line after damaged ones
 _MAX_FORMAT = 999  # a higher number is a wrong value, and no later release
 # Strings of printable ASCII, of which the last may be cut short, and what JSON has between strings.
 _CUT_JSON = re.compile(rb'(?:"(?:[ !#-\[\]-~]|\\[ -~]?)*+(?:"|\Z)|[-+.0-9aeflnrstu{}\[\],:])*+')
@@ -70,6 +71,23 @@ def torn_summary(torn_lines: list[bytes]) -> Record | None:
         return None
     digest = hashlib.sha256(b"\n".join(torn_lines)).hexdigest()
     return {"lines": len(torn_lines), "sha256": digest}
+
+
+def sound_lines(texts: Iterable[bytes]) -> Iterator[Line]:
+    """Those lines of a damaged file that their own hash vouches for."""
+    previous_hashes = [""]
+    for number, stored in enumerate(texts, 1):
+        text = stored.rstrip(b"\r\n")
+        if number == 1 and record_type(text) == "day":
+            previous_hashes = [str((_parse_record(text) or {}).get("previous"))]
+        digests = [_hash(previous, text[:-_HASH_SUFFIX_BYTES]) for previous in previous_hashes]
+        digest = next((digest for digest in digests if text.endswith(_hash_suffix(digest))), None)
+        if digest:
+            previous_hashes = [digest]
+            yield Line(number, digest, text)
+        else:  # it is torn, or its hash is damaged, or the rest of it is
+            stated = text[-_HASH_DIGITS - len(b'"}') : -len(b'"}')].decode(errors="replace")
+            previous_hashes = [previous_hashes[0], digests[0], stated, *previous_hashes[1:]][:_MOST_HASHES_TRIED]
 
 
 def record_type(text: bytes) -> str:
