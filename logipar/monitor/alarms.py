@@ -137,6 +137,12 @@ class Alarms:
             alarm.last_paged_at = min(alarm.last_paged_at - (seconds or 0.0), 0.0)
         self._pause_ends_at = 0.0 if seconds is None else self._pause_ends_at - seconds
 
+    def make_overdue(self, escalate_after: float) -> None:
+        """At the start of a run, when nothing tells how long the unanswered alarms have waited."""
+        for alarm in self.latched.values():
+            alarm.raised_at = min(alarm.raised_at, -escalate_after)
+            alarm.last_paged_at = min(alarm.last_paged_at, -REPEAT_SECONDS)
+
     def snapshot(self) -> dict[str, Any]:
         return {
             "alarms": [asdict(alarm) for alarm in self.open.values()],

@@ -18,6 +18,7 @@ from logipar.monitor.camera_warnings import CameraWarnings
 from logipar.monitor.live_facts import NOT_GIVEN, LiveFacts
 from logipar.monitor.log import moments
 from logipar.monitor.log.chain import FORMAT, Event, Record, clock_text
+from logipar.monitor.log.recovery import Break
 from logipar.monitor.log.writer import AuditLog
 from logipar.monitor.requests import ALL_ALARMS, Acknowledgement, Pause, Resume
 from logipar.progress import log
@@ -39,6 +40,7 @@ _SECONDS_BETWEEN_LOG_ERRORS = 60.0
 _MAX_LATCHED_LISTED = 20
 _MAX_REFUSALS_A_MINUTE = 30  # each waits for the disk, so a faulty sender must not be able to fill the room's time
 _RUN_ID_DIGITS = 12
+_NO_BREAK = Break()
 _LATCHED_KEYS = ("id", "name", "priority", "person", "state", "clock", "label", "message", "escalated")
 
 
@@ -82,7 +84,7 @@ class Recorder:
         self.seen = LiveFacts(Scene({}), {})
         self.decision: Decision | None = None
         self.stale: Sequence[str] = ()
-        self.people: Sequence[Person] = ()
+        self.people: Sequence[Person] = ()  # as they were last known
 
         self._log = audit_log
         self._announce = announce
@@ -106,19 +108,24 @@ class Recorder:
         """After a short break it goes on where the log ends, and `people` has those who were there."""
         recovered = self._log.recovered
         now = self._now()
-        gap = (now - datetime.fromisoformat(recovered.clock)).total_seconds() if recovered.clock else 0.0
-        self.alarms.begin_run(None if gap < 0 else recovered.seconds + gap, now)
-        decider = recovered.decider(self.rules) if gap <= SHORT_BREAK_SECONDS else None
+        unwatched = recovered.break_until(now)
+        since_last_record = recovered.seconds_until(now)
+        if since_last_record is None or self._log.damage:
+            self.alarms.begin_run(None, now)
+            self.alarms.make_overdue(self.run.escalate_after)
+        else:
+            self.alarms.begin_run(recovered.seconds + since_last_record, now)
+        is_short = unwatched.seconds is not None and unwatched.seconds <= SHORT_BREAK_SECONDS
+        decider = recovered.decider(self.rules) if is_short else None
         if decider and decider.time is not None:
             self.decider = decider
             self._offset = round(decider.time + 1 / self.run.fps, moments.TIME_DECIMALS)
             self.people = [person for person in recovered.people() if person.id in decider.people]
         if self._log.needs_new_file(clock_text(now)) and not self._log.lost:
-            self._log.begin_file(clock_text(now), {**self._checkpoint(), "run": None, "memory": None})
+            self._log.begin_file(clock_text(now), {**self._checkpoint(), "run": None, "break": unwatched._asdict()})
 
         waiting = [event | {"shortened": True} for event in self._undelivered.events.values()]
-        unplanned_gap = gap if gap >= BLIND_SECONDS and not recovered.has_stopped else None
-        self._write_start(self._log.lost, unplanned_gap, resent=waiting)
+        self._write_start(self._log.lost, unwatched, resent=waiting)
 
     def moment(
         self,
@@ -146,7 +153,7 @@ class Recorder:
         self.seen = seen._replace(scene=scene)
         self.decision = decision
         self.stale = stale
-        self.people = scene.people
+        self.people = moments.as_last_known(scene.people, self.people)
 
         for warning in self._warnings.step(seconds, seen.faults, decision, stale):
             self._queue(warning["event"], warning)
@@ -239,11 +246,14 @@ class Recorder:
         elif self._is_due("checkpoint", _CHECKPOINT_SECONDS):
             self._write({"type": "checkpoint", **self._checkpoint()})
             self._quiet.forget()
-        if self.alarms.has_pause_run_out(self.seconds, self._now()):
-            self._queue("resumed", {"by": None, "who": None})
+        self._queue_end_of_pause()
         if self._is_due("disk check", _DISK_CHECK_SECONDS):
             self._check_disk()
         self._write_note()
+
+    def _queue_end_of_pause(self) -> None:
+        if self.alarms.has_pause_run_out(self.seconds, self._now()):
+            self._queue("resumed", {"by": None, "who": None})
 
     def _is_due(self, chore: str, interval: float) -> bool:
         """If so, it counts as done."""
@@ -342,6 +352,13 @@ class Recorder:
     def _checkpoint(self) -> Record:
         """All that a restart or a replay needs from the lines before it."""
         self._last_done["checkpoint"] = self.seconds
+        return self._state()
+
+    def _state_for_reserve(self) -> Record:
+        kind = "checkpoint" if self._is_online else "stop"
+        return {"type": kind, **self._state(), "clock": clock_text(self._now()), "events": []}
+
+    def _state(self) -> Record:
         return {
             "format": FORMAT,
             "time": self.seconds,
@@ -352,9 +369,10 @@ class Recorder:
             "undelivered": list(self._undelivered.events.values()),
         }
 
-    def _write_start(self, lost: Record | None, gap: float | None = None, resent: Sequence[Event] = ()) -> None:
-        """`gap` is the seconds for which the room was not watched, if the last run did not stop by plan."""
+    def _write_start(self, lost: Record | None, unwatched: Break = _NO_BREAK, resent: Sequence[Event] = ()) -> None:
         run = self.run
+        is_long = unwatched.seconds is None or unwatched.seconds >= BLIND_SECONDS
+        is_alarming = is_long and not unwatched.was_planned
         record = {
             "type": "start",
             **self._checkpoint(),
@@ -365,28 +383,30 @@ class Recorder:
             "columns": run.columns,
             "fps": run.fps,
             **run.details,
-            "gap": gap,
+            "gap": (unwatched.seconds or "unknown") if is_alarming else None,
             "lost": lost,
         }
         if self._is_due("start", float("inf")):
             self._queue("started", self._latched_fields())
             self._queue_damage()
+        self._queue_end_of_pause()  # or one that ran out in the break would hold back the news of it
         if not record["memory"]:
             self._queue_changes(self.alarms.changes([], self._priority_of))
-        if gap:
-            self._queue_break(gap)
+        if is_alarming:
+            self._queue_break(unwatched.seconds)
         self._quiet.forget()
         self._write(record, resent)
 
-    def _queue_break(self, seconds: float) -> None:
+    def _queue_break(self, seconds: float | None) -> None:
         """The break is an alarm, which is over as it is raised."""
-        fields = messages.not_watched_fields(self.run.room, f"the watching had stopped for {duration_text(seconds)}")
+        length = "a time that the clock cannot tell" if seconds is None else duration_text(seconds)
+        fields = messages.not_watched_fields(self.run.room, f"the watching had stopped for {length}")
         for conditions in ([BREAK], []):
             changes = self.alarms.changes(conditions, self._priority_of)
             self._queue_changes([change for change in changes if change.condition == BREAK], lambda _: fields)
 
     def _queue_damage(self) -> None:
-        damage = self._log.damage
+        damage = self._log.damage or self._log.recovered.untold_damage
         if damage:
             why = f"{damage['file']} is set aside, and an alarm in its damaged part may be missing"
             message = messages.pager_message(self.run.room, "Its log was damaged", why)
@@ -409,14 +429,15 @@ class Recorder:
     def _write_moment(self, record: Record) -> None:
         if self._queued_events:
             self._quiet.forget()
-        if not self._quiet.take(record):
+        if not self._quiet.take(record, clock_text(self._now())):
             self._write(record)
-        elif record["time"] - self._quiet.waiting[0][0] >= _QUIET_SECONDS:
-            self._write_quiet_moments()
+        elif self._quiet.unwritten_seconds >= _QUIET_SECONDS:
+            self._write_quiet_moments(self._state_for_reserve)
 
-    def _write_quiet_moments(self) -> None:
+    def _write_quiet_moments(self, state: Callable[[], Record] | None = None) -> None:
+        """Give `state` only if nothing has happened since the last of them."""
         if self._quiet.waiting:
-            self._append(self._quiet.record(), [])
+            self._append(self._quiet.record(), [], state)
             for event in self._log_health_events():
                 self._announce(event | self._log_position_fields())
 
@@ -429,16 +450,17 @@ class Recorder:
         self._write_quiet_moments()
         events = self._queued_events
         self._queued_events = []
-        self._append(record, events)
+        self._append(record, events, self._state_for_reserve)
         for event in [*self._log_health_events(), *resent, *events]:
             self._announce(event | self._log_position_fields())
 
-    def _append(self, record: Record, events: list[Event]) -> None:
+    def _append(self, record: Record, events: list[Event], state: Callable[[], Record] | None) -> None:
         ids = [self._delivered_ids.popleft() for _ in range(len(self._delivered_ids))]
         delivered = [event_id for event_id in ids if event_id in self._undelivered.events]
         self._undelivered.remove(delivered)
         marks = {"delivered": delivered} if delivered else {}
-        self._log.append({**record, **marks, "clock": clock_text(self._now()), "events": events})
+        clock = record.get("clock") or clock_text(self._now())
+        self._log.append({**record, **marks, "clock": clock, "events": events}, state)
 
     def _log_position_fields(self) -> Record:
         last_line = self._log.last_line

@@ -77,6 +77,17 @@ def people_of(stored: Record) -> list[Person]:
     ]
 
 
+def as_last_known(people: Sequence[Person], earlier: Sequence[Person]) -> list[Person]:
+    """Each unknown fact takes its earlier value, so that darkness does not wipe what a restart knows of someone."""
+    earlier_facts = {person.id: person.facts for person in earlier}
+    known = []
+    for person in people:
+        unknown = {name for name, value in person.facts.items() if math.isnan(value)}
+        facts = {name: value for name, value in earlier_facts.get(person.id, {}).items() if name in unknown}
+        known.append(replace(person, facts={**person.facts, **facts}) if facts else person)
+    return known
+
+
 def conditions_of(moment: Record) -> list[Condition]:
     return [Condition(*condition) for condition in moment["conditions"]]
 
@@ -111,8 +122,15 @@ class QuietMoments:
     def __init__(self) -> None:
         self.waiting: list[list[Any]] = []
         self._last: Record | None = None
+        self._last_clock = ""  # of the last that waits. The clock may be set before they are written
+        self._written_until = 0.0
 
-    def take(self, moment: Record) -> bool:
+    @property
+    def unwritten_seconds(self) -> float:
+        """The watched time that a kill would take from the log now."""
+        return self.waiting[-1][0] - self._written_until if self.waiting else 0.0
+
+    def take(self, moment: Record, clock: str) -> bool:
         """Return whether it is collected. If not, the caller writes those that wait, and then this one in full."""
         last, self._last = self._last, moment
         if last is None or _decided(last) != _decided(moment):
@@ -120,11 +138,14 @@ class QuietMoments:
         changes = _changes(_inputs(last), _inputs(moment))
         if changes is None:
             return False
+        if not self.waiting:
+            self._written_until = last["time"]
+        self._last_clock = clock
         self.waiting.append([moment["time"], moment.get("delay"), *([changes] if changes else [])])
         return True
 
     def record(self) -> Record:
-        record = {"type": "moments", "moments": self.waiting}
+        record = {"type": "moments", "moments": self.waiting, "clock": self._last_clock}
         self.waiting = []
         return record
 

@@ -1,16 +1,28 @@
 """What a restart takes from a log's file: the open alarms, the Decider's memory, and the events still to deliver."""
 
+import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
+from typing import NamedTuple
 
 from logipar.decide import Decider
 from logipar.errors import InputError
 from logipar.monitor.alarms import Alarms
-from logipar.monitor.log.chain import BrokenLogError, ChainReader, Event, Line, Record, has_events, record_type
-from logipar.monitor.log.moments import ColumnFacts, engine_time, people_of
+from logipar.monitor.log.chain import (
+    BrokenLogError,
+    ChainReader,
+    Event,
+    Line,
+    Record,
+    has_events,
+    record_type,
+    sound_lines,
+)
+from logipar.monitor.log.moments import ColumnFacts, as_last_known, engine_time, people_of
 from logipar.monitor.log.old_formats import FIRST_WITH_PEOPLE
 from logipar.monitor.log.reading import Decoder
 from logipar.ruleset import RuleSet
@@ -18,7 +30,7 @@ from logipar.scene import Person
 
 BULKY_KEYS = ("why", "counterfactual", "figure", "facts", "latched")
 
-_DELIVERED_KINDS = ("alarm", "escalated", "acknowledged", "alarm_ended")
+_DELIVERED_KINDS = ("alarm", "escalated", "acknowledged", "alarm_ended", "log_damaged")
 _MOST_UNDELIVERED = 200
 _CHECKPOINT = re.compile(rb'\{"line":\d+,"type":"(day|start|checkpoint)","format":3,')
 
@@ -44,6 +56,13 @@ def without_bulk(event: Event) -> Event:
     return {key: value for key, value in event.items() if key not in BULKY_KEYS}
 
 
+class Break(NamedTuple):
+    """The time for which a room was not watched."""
+
+    seconds: float | None = 0.0  # None if the clock was set back in it
+    was_planned: bool = True
+
+
 @dataclass
 class Recovered:
     """How the log ends."""
@@ -51,7 +70,8 @@ class Recovered:
     alarms: Alarms = field(default_factory=Alarms)
     undelivered: Undelivered = field(default_factory=Undelivered)
     run: Record | None = None
-    has_stopped: bool = True
+    break_so_far: Break = field(default_factory=Break)  # at `clock`
+    untold_damage: Record | None = None  # it began this file, and no start record has told of it
     seconds: float = 0.0  # into that run
     clock: str | None = None
     checkpoint: Record | None = None
@@ -65,14 +85,20 @@ class Recovered:
             self.undelivered = Undelivered(record.get("undelivered", ()))
         if record.get("run"):
             self.run = record["run"]
-            self.has_stopped = False
+            self.break_so_far = Break(was_planned=False)
             self.seconds = record.get("time", 0.0)
+            self.untold_damage = None
+        if "break" in record:  # a restart began this file, and may have been killed before its start record
+            self.break_so_far = Break(**record["break"])
+            self.seconds = record["time"]
+            self.untold_damage = record.get("damage")
         if "memory" in record:
             self.checkpoint = record
             self.moments = []
         if record["type"] == "moment":
             self.moments.append(record)
-        self.has_stopped |= record["type"] == "stop"
+        if record["type"] == "stop":
+            self.break_so_far = Break(was_planned=True)
         self.seconds = max(self.seconds, record.get("time", 0.0))
         self.clock = record["clock"]
         self.take_events(record["events"])
@@ -84,25 +110,38 @@ class Recovered:
             if self.run and self.run.get("has_broker"):
                 self.undelivered.add(event)
 
+    def seconds_until(self, now: datetime) -> float | None:
+        """From the last record. None if the clock has been set back since."""
+        seconds = (now - datetime.fromisoformat(self.clock)).total_seconds() if self.clock else 0.0
+        return seconds if seconds >= 0 else None
+
+    def break_until(self, now: datetime) -> Break:
+        before = self.break_so_far.seconds
+        since = self.seconds_until(now)
+        return self.break_so_far._replace(seconds=None if before is None or since is None else before + since)
+
     def decider(self, rules: RuleSet) -> Decider | None:
         """As the last moment left it. None if the log cannot tell, or lacks a column that these rules need."""
-        if self.checkpoint is None or self.run is None or self.run["format"] < FIRST_WITH_PEOPLE:
+        if self.checkpoint is None or (self.run and self.run["format"] < FIRST_WITH_PEOPLE):
             return None
         decider = Decider(rules)
-        columns = ColumnFacts(rules, self.run["columns"])
         try:
             if self.checkpoint["memory"]:
                 decider.restore(self.checkpoint["memory"])
-            for moment in self.moments:
-                decider.decide(engine_time(self.run, moment["time"]), columns.scene_of(moment))
+            if self.run:
+                columns = ColumnFacts(rules, self.run["columns"])
+                for moment in self.moments:
+                    decider.decide(engine_time(self.run, moment["time"]), columns.scene_of(moment))
         except InputError:
             return None
         return None if decider.time is None else decider
 
     def people(self) -> list[Person]:
-        if self.moments:
-            return people_of(self.moments[-1]["scene"]["people"])
-        return people_of(self.checkpoint.get("people", {})) if self.checkpoint else []
+        """Those of the last moment, as they were last known."""
+        people = people_of(self.checkpoint.get("people", {})) if self.checkpoint else []
+        for moment in self.moments:
+            people = as_last_known(people_of(moment["scene"]["people"]), people)
+        return people
 
 
 def recover(path: Path, chain: ChainReader, event_offsets: list[int]) -> Recovered:
@@ -129,21 +168,20 @@ def recover(path: Path, chain: ChainReader, event_offsets: list[int]) -> Recover
     return recovered
 
 
-def salvage(path: Path) -> Recovered:
-    """The open alarms of a damaged file, from each line that can still be read. Its moments are not trusted."""
+def salvage(paths: Iterable[Path]) -> Recovered:
+    """The open alarms of damaged files, from each line that is sound. Their moments are not trusted."""
     recovered = Recovered()
     decoder = Decoder()
-    for line in _lines_with_alarms(path):
-        with suppress(BrokenLogError):
-            for record in decoder.records(path, line):
-                recovered.take(record)
+    last_line = None
+    for path in paths:
+        with path.open("rb") as file:
+            for last_line in sound_lines(file):
+                if has_events(last_line.text) or record_type(last_line.text) not in ("moment", "moments"):
+                    with suppress(BrokenLogError):
+                        for record in decoder.records(path, last_line):
+                            recovered.take(record)
+    if last_line:
+        recovered.clock = json.loads(last_line.text)["clock"]
     recovered.checkpoint = None
     recovered.moments = []
     return recovered
-
-
-def _lines_with_alarms(path: Path) -> Iterator[Line]:
-    with path.open("rb") as file:
-        for number, text in enumerate(file, 1):
-            if has_events(text) or record_type(text) in ("day", "start", "checkpoint", "stop"):
-                yield Line(number, text=text)

@@ -1,45 +1,64 @@
-"""A file of fixed size beside a log. While the disk is full, events are written over it, which needs no more room."""
+"""A file of fixed size beside a log. While the disk is full, it is written over, which needs no more room."""
 
+import hashlib
 import json
 import os
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
-from logipar.monitor.log.chain import Event
+from logipar.monitor.log.chain import Event, Record
 from logipar.monitor.log.folder import OWNER_ONLY
 
 _BYTES = 2**18
 
-Unwritten = tuple[str, int, list[Event]]  # the name of a log's file, the number of a line, and its events
+Unwritten = tuple[int, list[Event]]  # the number of a line, and its events
+
+
+class Backlog(NamedTuple):
+    """What a restart needs from the lines that the disk refused."""
+
+    file: str  # the name of the log's file
+    last_line: int
+    unwritten: Sequence[Unwritten]
+    checkpoint: Record | None  # as the last line left the room
 
 
 class Reserve:
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._is_empty = not self.read()
+        self._is_empty = self.read() is None
         with suppress(OSError):  # the disk may be full already
-            if not path.exists() or path.stat().st_size < _BYTES:
+            if self._is_empty and (not path.exists() or path.stat().st_size < _BYTES):
                 self._overwrite(b" " * _BYTES)
 
-    def read(self) -> list[Unwritten]:
+    def read(self) -> Backlog | None:
+        """None if it is empty or damaged."""
         try:
-            stored = json.loads(self._path.read_bytes().partition(b"\n")[0])
-            return [(name, line, events) for name, line, events in stored]
-        except (OSError, ValueError, TypeError):
-            return []
+            digest, _, text = self._path.read_bytes().partition(b"\n")[0].partition(b" ")
+        except OSError:
+            return None
+        return Backlog(*json.loads(text)) if digest == _digest(text) else None
 
-    def keep(self, unwritten: Sequence[Unwritten]) -> None:
-        """The newest are kept, as far as they fit."""
-        if self._is_empty and not unwritten:
-            return
-        content = json.dumps(unwritten).encode()
-        while len(content) >= _BYTES:
-            unwritten = unwritten[max(1, len(unwritten) // 10) :]
-            content = json.dumps(unwritten).encode()
+    def keep(self, backlog: Backlog) -> None:
+        """If not all fits, the oldest events are left out. So is a checkpoint that is too large by itself."""
+        if len(_stored(backlog._replace(unwritten=()))) > _BYTES:
+            backlog = backlog._replace(checkpoint=None)
+        content = _stored(backlog)
+        while len(content) > _BYTES:
+            backlog = backlog._replace(unwritten=backlog.unwritten[max(1, len(backlog.unwritten) // 10) :])
+            content = _stored(backlog)
+        self._is_empty = False
         with suppress(OSError):  # a disk that copies on writing gives no such promise
-            self._overwrite(content.ljust(_BYTES - 1) + b"\n")
-            self._is_empty = not unwritten
+            self._overwrite(content)
+
+    def clear(self) -> None:
+        if self._is_empty:
+            return
+        with suppress(OSError):
+            self._overwrite(b" " * _BYTES)
+            self._is_empty = True
 
     def _overwrite(self, content: bytes) -> None:
         file = os.open(self._path, os.O_WRONLY | os.O_CREAT, OWNER_ONLY)
@@ -48,3 +67,12 @@ class Reserve:
             os.fsync(file)
         finally:
             os.close(file)
+
+
+def _stored(backlog: Backlog) -> bytes:
+    text = json.dumps(backlog, separators=(",", ":")).encode()
+    return _digest(text) + b" " + text + b"\n"
+
+
+def _digest(text: bytes) -> bytes:
+    return hashlib.sha256(text).hexdigest().encode()

@@ -3,7 +3,9 @@
 import fcntl
 import json
 import os
+import re
 import shutil
+from collections.abc import Callable
 from contextlib import ExitStack
 from itertools import count
 from pathlib import Path
@@ -21,16 +23,17 @@ from logipar.monitor.log.chain import (
     record_type,
     torn_summary,
 )
-from logipar.monitor.log.folder import OWNER_ONLY, LogInUseError
+from logipar.monitor.log.folder import OWNER_ONLY, LogInUseError, day_files
 from logipar.monitor.log.records import all_events
 from logipar.monitor.log.recovery import Recovered, recover, salvage, without_bulk
-from logipar.monitor.log.reserve import Reserve, Unwritten
+from logipar.monitor.log.reserve import Backlog, Reserve, Unwritten
 from logipar.monitor.log.rotation import Rotation
 from logipar.progress import log
 from logipar.ruleset import RuleSet
 
 _MAX_WAITING_BYTES = 2**26
 _RESERVE_NAME = ".reserve"
+_ENDING_OF_FULL_LENGTH = re.compile(rb'(,"hash":".{66}|[0-9a-f]{64}"})\Z', re.DOTALL)  # even with one byte damaged
 
 
 class AuditLog:
@@ -99,8 +102,11 @@ class AuditLog:
         self.path = self._rotation.file.path
         self.last_line = first_line
 
-    def append(self, record: Record) -> None:
-        """A record with events is on the disk itself when this returns: in the log, or else in its reserve."""
+    def append(self, record: Record, checkpoint: Callable[[], Record] | None = None) -> None:
+        """A record with events is on the disk itself when this returns: in the log, or else in its reserve.
+
+        `checkpoint` describes the room after this record. It is for the reserve, so only a full disk calls for it.
+        """
         assert self._file is not None
         if record["type"] == "start":
             record = {**record, "torn": torn_summary(self._torn_lines)}
@@ -115,11 +121,11 @@ class AuditLog:
         self._flush()
         if not self.write_error:
             self._unwritten = []
-        elif events:
+            self._reserve.clear()
+        elif events or checkpoint:
             kept = [without_bulk(event) for event in events if event["event"] != "reminder"]
-            self._unwritten += [(self.path.name, number, kept)] if kept else []
-        if events or not self.write_error:
-            self._reserve.keep(self._unwritten)
+            self._unwritten += [(number, kept)] if kept else []
+            self._reserve.keep(Backlog(self.path.name, number, self._unwritten, checkpoint() if checkpoint else None))
 
     @property
     def is_overflowing(self) -> bool:
@@ -137,7 +143,7 @@ class AuditLog:
         self.last_line = Line(last_record["line"], last_record["hash"])
         end = os.fstat(self._file).st_size + len(self._waiting)
         self._event_offsets = [offset for offset in self._event_offsets if offset < end]
-        self._unwritten = [each for each in self._unwritten if each[1] <= self.last_line.number]
+        self._unwritten = [each for each in self._unwritten if each[0] <= self.last_line.number]
         return _lost_summary(dropped)
 
     def free_bytes(self) -> int:
@@ -178,10 +184,18 @@ class AuditLog:
                 self._set_aside(error)
         place = rotation.folder / _RESERVE_NAME if rotation else self.path.with_name(f".{name}{_RESERVE_NAME}")
         self._reserve = Reserve(place)
-        lines = [events for file, line, events in self._reserve.read() if file == name and line > self.last_line.number]
-        if lines and not self.damage:
-            self.lost = {"lines": len(lines), "events": [event for events in lines for event in events]}
-            self.recovered.take_events(self.lost["events"])
+        backlog = self._reserve.read()
+        if backlog and backlog.file == name and backlog.last_line > self.last_line.number:
+            self._take_backlog(backlog)
+
+    def _take_backlog(self, backlog: Backlog) -> None:
+        written = self.last_line.number
+        events = [event for line, events in backlog.unwritten if line > written for event in events]
+        if not self.damage:
+            self.lost = {"lines": backlog.last_line - written, "events": events}
+            self.recovered.take_events(events)
+        if backlog.checkpoint:
+            self.recovered.take(backlog.checkpoint)
 
     def _read_existing_lines(self) -> None:
         chain = ChainReader(self.path)
@@ -191,7 +205,14 @@ class AuditLog:
             raise InputError(f"{self.path} is a day of a ward's log, which only `ward` adds to. Choose another --log.")
         if self._rotation:
             self._rotation.check_newest_file()
-        self.recovered = recover(self.path, chain, self._event_offsets)
+        try:
+            self.recovered = recover(self.path, chain, self._event_offsets)
+        except BrokenLogError:
+            if not self._drop_lone_newline(chain):
+                raise
+            self._event_offsets = []
+            chain = ChainReader(self.path)
+            self.recovered = recover(self.path, chain, self._event_offsets)
         first_torn = chain.last_line.number + 1
         if not are_torn(first_torn, chain.torn_lines):
             log.warning("%s is damaged from line %d on. Any alarm in that part is lost.", self.path, first_torn)
@@ -200,10 +221,24 @@ class AuditLog:
         if not chain.ends_in_newline:
             self._waiting += b"\n"
 
+    def _drop_lone_newline(self, chain: ChainReader) -> bool:
+        """A restart ends a torn line with a newline, and may get no further. Return whether the file ended so."""
+        assert self._file is not None
+        torn = chain.torn_lines
+        if not torn or not are_torn(chain.last_line.number + 1, torn) or _ENDING_OF_FULL_LENGTH.search(torn[-1]):
+            return False
+        size = os.fstat(self._file).st_size
+        if size != chain.last_line.offset + sum(len(line) + 1 for line in [chain.last_line.text, *torn] if line):
+            return False
+        os.ftruncate(self._file, size - 1)
+        return True
+
     def _set_aside(self, error: BrokenLogError) -> None:
         """The file stays as it is. In a folder the next one follows it, and a single file makes way for a new one."""
         assert self._file is not None
-        self.recovered = salvage(self.path)
+        paths = [file.path for file in day_files(self._rotation.folder)] if self._rotation else [self.path]
+        # A day's first line holds the open alarms. Without it, the file before must tell.
+        self.recovered = salvage(paths[-2:] if error.line_number == 1 else paths[-1:])
         self._event_offsets = []
         damaged, self._file = self._file, None
         kept = self.path
