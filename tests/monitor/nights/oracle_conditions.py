@@ -144,6 +144,11 @@ class Conditions:
         last = self._recent[-1] if self._recent else None
         passed = 0.0 if last is None else FRAME_SECONDS if self._is_after_break else moment.time - last.time
         yield from self._check_ids(moment)
+        known = {
+            person
+            for person, who in moment.who.items()
+            if who not in self._forgotten and all(person in last.who for last in self._moments_at_risk)
+        }
         self._follow_people(moment, passed)
         forgotten_now = yield from self._check_forgetting(moment)
 
@@ -155,8 +160,7 @@ class Conditions:
         truths = self._truths(moment)
         for key in {*truths, *self._counts, *self.on, *raised}:
             truth = truths.get(key, Truth.CLEAR)
-            was_there = all(key[1] in earlier.who for earlier in self._moments_at_risk)
-            self._counts[key].step(KINDS[key[0]], truth, passed, is_newcomer=key[1] is not None and not was_there)
+            self._counts[key].step(KINDS[key[0]], truth, passed, is_newcomer=key[1] not in (None, *known))
             if key in raised:
                 yield from self._check_raising(key, truth, is_released=KINDS[key[0]].priority in released)
                 self.on[key] = raised[key]
@@ -231,10 +235,13 @@ class Conditions:
         """Return the ids of those who were forgotten in alarm, on the record."""
         forgotten = {event["person"] for event in moment.events if _is_forgetting(event)}
         for person in forgotten:
-            who = moment.who.get(person)
-            if who is None or self._unseen[who].most < REMEMBER_IN_ALARM_SECONDS - 1:
+            if person in moment.who:
+                has_cause = self._unseen[moment.who[person]].most > REMEMBER_IN_ALARM_SECONDS
+                self._forgotten.add(moment.who[person])
+            else:  # the source has dropped them
+                has_cause = any(last.who.get(person) in last.world.hidden for last in self._moments_at_risk)
+            if not has_cause:
                 yield f"without cause: person {person} was forgotten too soon"
-            self._forgotten.add(who)
         return forgotten
 
     def _truths(self, moment: Moment) -> dict[Key, Truth]:

@@ -62,16 +62,13 @@ class Paging:
 
     def _allow_for_break(self, restart: Restart) -> None:
         outage = restart.outage
-        # Nothing tells a restart how long a break was if the clock went back in it.
-        unknown_seconds = outage.seconds + 2.0 if outage.clock_step < 0 else 0.0
-        for alarm in self._alarms.values():
-            alarm.raised_at += unknown_seconds
-            alarm.last_paged_at += unknown_seconds
         if outage.clock_step or outage.damage_at is not None:
             self._allow_for_wrong_clock()
         for event in restart.spoilt:
             self._spoilt.add(event.get("alarm", event["id"]))
             self._unpaged.pop(event["id"], None)
+            if event["event"] == "paused":
+                self._pause = None
         self._disk_low_since = None
 
     def _allow_for_wrong_clock(self) -> None:
@@ -100,7 +97,7 @@ class Paging:
 
     def _take(self, event: Event, step: Step) -> Iterator[str]:
         kind = event["event"]
-        if kind in ("alarm", "escalated"):
+        if kind in ("alarm", "escalated", "log_damaged"):
             self._unpaged[event["id"]] = event
         if kind in ("alarm", "held_back"):
             yield from self._take_raising(event, step)
@@ -152,13 +149,13 @@ class Paging:
             if not isinstance(step, Request):
                 yield "answer: nobody gave it"
         elif kind == "escalated":
-            is_early = step.time - alarm.raised_at < ESCALATE_SECONDS - 2.0 and not alarm.may_be_early
+            is_early = step.time - alarm.raised_at < ESCALATE_SECONDS and not alarm.may_be_early
             if is_early or alarm.is_answered or alarm.is_escalated:
                 yield f"without cause: {event['name']} escalated"
             alarm.is_escalated = True
         elif kind == "reminder":
             wait = self._wait_of(alarm)
-            if wait is None or (step.time - alarm.last_paged_at < wait - 2.0 and not alarm.may_be_early):
+            if wait is None or (step.time - alarm.last_paged_at < wait and not alarm.may_be_early):
                 yield f"without cause: {event['name']} was repeated"
             alarm.reminders += alarm.is_answered
         alarm.last_paged_at = step.time
@@ -174,7 +171,7 @@ class Paging:
     def _check_deadlines(self, moment: Moment) -> Iterator[str]:
         now = moment.time
         if self._unpaged and not moment.world.is_broker_down:
-            yield f"not paged: {[(event['event'], event['name']) for event in self._unpaged.values()]}"
+            yield f"not paged: {[(event['event'], event.get('name')) for event in self._unpaged.values()]}"
         if self._pause and now >= self._pause_ends_at:
             yield f"pause: it goes on {now - self._pause_ends_at} s after its end"
 

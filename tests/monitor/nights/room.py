@@ -25,7 +25,6 @@ _POLICY = {
     "bed_exit": {"enabled": True, "between": ["21:00", "05:00"]},
     "not_back": {"enabled": True, "between": ["21:00", "05:00"], "delay": 400.0},
 }
-_SECONDS_TO_RESTART_AGAIN = 2.0
 
 
 @cache
@@ -129,8 +128,7 @@ class Room:
         if restart.was_cut:
             self.steps.pop()
             self._end_process()
-            self._time += _SECONDS_TO_RESTART_AGAIN
-            with self._step(replace(restart, time=self._time, was_cut=False)):
+            with self._step(replace(restart, was_cut=False)):
                 self._start()
             self.counts["kill during a restart"] += 1
 
