@@ -18,7 +18,7 @@ from logipar.monitor.camera_warnings import CameraWarnings
 from logipar.monitor.live_facts import NOT_GIVEN, LiveFacts
 from logipar.monitor.log import moments
 from logipar.monitor.log.chain import FORMAT, Event, Record, clock_text
-from logipar.monitor.log.recovery import Break
+from logipar.monitor.log.recovery import Break, Undelivered
 from logipar.monitor.log.writer import AuditLog
 from logipar.monitor.requests import ALL_ALARMS, Acknowledgement, Pause, Resume
 from logipar.progress import log
@@ -93,7 +93,8 @@ class Recorder:
         self._columns = moments.ColumnFacts(self.rules, run.columns)
         self._quiet = moments.QuietMoments()
         self._warnings = CameraWarnings(self.rules, run.cameras)
-        self._undelivered = audit_log.recovered.undelivered
+        self._undelivered = audit_log.recovered.undelivered if run.has_broker else Undelivered()
+        self._damage = audit_log.damage or audit_log.recovered.untold_damage
         self._delivered_ids: deque[str] = deque()
         self._queued_events: list[Event] = []
         self._refusal_times: deque[float] = deque(maxlen=_MAX_REFUSALS_A_MINUTE)
@@ -110,13 +111,13 @@ class Recorder:
         now = self._now()
         unwatched = recovered.break_until(now)
         since_last_record = recovered.seconds_until(now)
-        if since_last_record is None or self._log.damage:
+        if since_last_record is None or self._damage:
             self.alarms.begin_run(None, now)
             self.alarms.make_overdue(self.run.escalate_after)
         else:
             self.alarms.begin_run(recovered.seconds + since_last_record, now)
         is_short = unwatched.seconds is not None and unwatched.seconds <= SHORT_BREAK_SECONDS
-        decider = recovered.decider(self.rules) if is_short else None
+        decider = recovered.decider(self.rules) if is_short and not self._damage else None
         if decider and decider.time is not None:
             self.decider = decider
             self._offset = round(decider.time + 1 / self.run.fps, moments.TIME_DECIMALS)
@@ -406,9 +407,9 @@ class Recorder:
             self._queue_changes([change for change in changes if change.condition == BREAK], lambda _: fields)
 
     def _queue_damage(self) -> None:
-        damage = self._log.damage or self._log.recovered.untold_damage
+        damage = self._damage
         if damage:
-            why = f"{damage['file']} is set aside, and an alarm in its damaged part may be missing"
+            why = f"an alarm in the damaged part of {damage['file']} may be missing"
             message = messages.pager_message(self.run.room, "Its log was damaged", why)
             self._queue("log_damaged", {"file": damage["file"], "reason": damage["problem"], "message": message})
 

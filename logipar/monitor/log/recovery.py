@@ -29,6 +29,7 @@ from logipar.ruleset import RuleSet
 from logipar.scene import Person
 
 BULKY_KEYS = ("why", "counterfactual", "figure", "facts", "latched")
+NO_START = (0, "")
 
 _DELIVERED_KINDS = ("alarm", "escalated", "acknowledged", "alarm_ended", "log_damaged")
 _MOST_UNDELIVERED = 200
@@ -71,7 +72,8 @@ class Recovered:
     undelivered: Undelivered = field(default_factory=Undelivered)
     run: Record | None = None
     break_so_far: Break = field(default_factory=Break)  # at `clock`
-    untold_damage: Record | None = None  # it began this file, and no start record has told of it
+    untold_damage: Record | None = None  # no start record has told of it yet
+    last_start: tuple[int, str] = NO_START  # its line's number and hash
     seconds: float = 0.0  # into that run
     clock: str | None = None
     checkpoint: Record | None = None
@@ -80,6 +82,8 @@ class Recovered:
     def take(self, record: Record) -> None:
         if record["type"] == "start" and record["lost"]:
             self.take_events(record["lost"]["events"])
+        if record["type"] == "start":
+            self.last_start = (record["line"], record["hash"])
         if "open" in record:
             self.alarms.restore(record["open"])
             self.undelivered = Undelivered(record.get("undelivered", ()))
@@ -107,7 +111,7 @@ class Recovered:
     def take_events(self, events: Iterable[Event]) -> None:
         for event in events:
             self.alarms.apply(event)
-            if self.run and self.run.get("has_broker"):
+            if self.run is None or self.run.get("has_broker"):  # None if its start record is damaged
                 self.undelivered.add(event)
 
     def seconds_until(self, now: datetime) -> float | None:
@@ -182,6 +186,9 @@ def salvage(paths: Iterable[Path]) -> Recovered:
                             recovered.take(record)
     if last_line:
         recovered.clock = json.loads(last_line.text)["clock"]
+        kind = record_type(last_line.text)
+        if kind != "day":  # the start record may be the damaged line
+            recovered.break_so_far = Break(was_planned=kind == "stop")
     recovered.checkpoint = None
     recovered.moments = []
     return recovered

@@ -20,9 +20,14 @@ class Backlog(NamedTuple):
     """What a restart needs from the lines that the disk refused."""
 
     file: str  # the name of the log's file
+    start: tuple[int, str]  # the number and the hash of its run's start record, if that is in this file
     last_line: int
     unwritten: Sequence[Unwritten]
     checkpoint: Record | None  # as the last line left the room
+
+    def is_taken_in_by(self, start: tuple[int, str]) -> bool:
+        """Whether this start record is a later run's, which was killed before it could clear the reserve."""
+        return start[0] >= self.start[0] and start[1] != self.start[1]
 
 
 class Reserve:

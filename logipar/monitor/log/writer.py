@@ -18,6 +18,7 @@ from logipar.monitor.log.chain import (
     Line,
     NotALogError,
     Record,
+    are_cut_by_power,
     are_torn,
     chained_line,
     record_type,
@@ -25,7 +26,7 @@ from logipar.monitor.log.chain import (
 )
 from logipar.monitor.log.folder import OWNER_ONLY, LogInUseError, day_files
 from logipar.monitor.log.records import all_events
-from logipar.monitor.log.recovery import Recovered, recover, salvage, without_bulk
+from logipar.monitor.log.recovery import NO_START, Recovered, recover, salvage, without_bulk
 from logipar.monitor.log.reserve import Backlog, Reserve, Unwritten
 from logipar.monitor.log.rotation import Rotation
 from logipar.progress import log
@@ -53,6 +54,7 @@ class AuditLog:
         self._has_rotation_failed = False
         self._waiting = bytearray()
         self._unwritten: list[Unwritten] = []
+        self._start = NO_START
         self._event_offsets: list[int] = []
         self._needs_sync = False
         self._torn_lines: list[bytes] = []  # those that the next start record must list
@@ -98,6 +100,7 @@ class AuditLog:
         assert self._rotation.file is not None
         self._has_rotation_failed = False
         self._file = file
+        self._start = NO_START
         self._event_offsets = []
         self.path = self._rotation.file.path
         self.last_line = first_line
@@ -113,6 +116,8 @@ class AuditLog:
         number = self.last_line.number + len(self._torn_lines) + 1
         self.last_line = chained_line(self.last_line.hash, number, record)
         self._torn_lines = []
+        if record["type"] == "start":
+            self._start = (number, self.last_line.hash)
         events = all_events(record)
         if events:
             self._event_offsets.append(os.fstat(self._file).st_size + len(self._waiting))
@@ -125,7 +130,8 @@ class AuditLog:
         elif events or checkpoint:
             kept = [without_bulk(event) for event in events if event["event"] != "reminder"]
             self._unwritten += [(number, kept)] if kept else []
-            self._reserve.keep(Backlog(self.path.name, number, self._unwritten, checkpoint() if checkpoint else None))
+            state = checkpoint() if checkpoint else None
+            self._reserve.keep(Backlog(self.path.name, self._start, number, self._unwritten, state))
 
     @property
     def is_overflowing(self) -> bool:
@@ -185,11 +191,13 @@ class AuditLog:
         place = rotation.folder / _RESERVE_NAME if rotation else self.path.with_name(f".{name}{_RESERVE_NAME}")
         self._reserve = Reserve(place)
         backlog = self._reserve.read()
-        if backlog and backlog.file == name and backlog.last_line > self.last_line.number:
+        if backlog and backlog.file == name and not backlog.is_taken_in_by(self.recovered.last_start):
             self._take_backlog(backlog)
 
     def _take_backlog(self, backlog: Backlog) -> None:
         written = self.last_line.number
+        if backlog.last_line <= written:
+            return
         events = [event for line, events in backlog.unwritten if line > written for event in events]
         if not self.damage:
             self.lost = {"lines": backlog.last_line - written, "events": events}
@@ -216,6 +224,9 @@ class AuditLog:
         first_torn = chain.last_line.number + 1
         if not are_torn(first_torn, chain.torn_lines):
             log.warning("%s is damaged from line %d on. Any alarm in that part is lost.", self.path, first_torn)
+            if not are_cut_by_power(first_torn, chain.torn_lines):
+                problem = "it is damaged from here to its end."
+                self.recovered.untold_damage = {"file": self.path.name, "line": first_torn, "problem": problem}
         self.last_line = chain.last_line
         self._torn_lines = chain.torn_lines
         if not chain.ends_in_newline:
