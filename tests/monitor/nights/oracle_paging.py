@@ -78,7 +78,7 @@ class Paging:
 
     def _check_request(self, request: Request) -> Iterator[str]:
         kinds = [event["event"] for event in request.events]
-        if request.was_cut and not kinds:
+        if request.was_cut and not {"acknowledged", "paused", "resumed"}.intersection(kinds):
             return
         if isinstance(request.asked, Pause):
             if "paused" not in kinds:

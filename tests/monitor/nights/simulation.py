@@ -30,7 +30,10 @@ class Outcome(NamedTuple):
 
 
 def simulate(seed: int) -> Outcome:
-    night = night_of(seed)
+    return outcome_of(night_of(seed))
+
+
+def outcome_of(night: Night) -> Outcome:
     with tempfile.TemporaryDirectory() as folder:
         room = Room(night, Path(folder))
         try:
