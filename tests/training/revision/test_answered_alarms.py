@@ -11,10 +11,11 @@ import pytest
 
 from logipar import Model, RuleSet, symbolic
 from logipar.files import STARTER_FOLDER
-from logipar.monitor.alarms import Recorder
 from logipar.monitor.live_facts import LiveFacts
 from logipar.monitor.log.writer import AuditLog
+from logipar.monitor.recorder import Recorder, Run
 from logipar.ruleset import Fact, Rule
+from logipar.scene import Scene
 from logipar.symbolic.queries.properties import save_properties
 
 pytestmark = pytest.mark.slow
@@ -36,8 +37,8 @@ def write_log(folder, model, false_scene, *, false_seconds=8, falls=3, seed=0):
     rules = RuleSet.load(model)
     events = []
     episodes = [(false_scene, false_seconds, "false")] * 10 + [(FALL, 20, "real")] * falls
-    with closing(AuditLog.in_folder(folder, rules.fingerprint, rules=rules)) as log:
-        recorder = Recorder(rules, log, events.append, cameras={}, columns={}, room="bed7")
+    with closing(AuditLog.in_folder(folder, rules)) as log:
+        recorder = Recorder(Run(rules=rules, room="bed7", fps=FPS), log, events.append)
         recorder.start()
         count = 0
         for index in generator.permutation(len(episodes)):
@@ -47,9 +48,9 @@ def write_log(folder, model, false_scene, *, false_seconds=8, falls=3, seed=0):
                     noisy = {name: np.clip(shown[name] + generator.normal(0, 0.02), 0, 1) for name in UP}
                     facts = {**QUIET, **shown, **noisy}
                     given = {name: float(facts[name]) for name in rules.fact_names}
-                    recorder.moment(count / FPS, LiveFacts(given, {}, {}))
+                    recorder.moment(count / FPS, LiveFacts(Scene(given), {}))
                     count += 1
-            recorder.acknowledge_alarm("all", by="board", who="Night nurse", outcome=outcome)
+            recorder.acknowledge("all", by="board", who="Night nurse", outcome=outcome)
         recorder.stop()
     assert sum(event["event"] == "alarm" for event in events) == len(episodes)
 
@@ -128,7 +129,7 @@ def test_a_brief_false_alarm_needs_a_longer_delay_than_a_timed_property_allows(r
     assert refused.status == 2 and "the_floor_alarms_in_time" in refused.err
     assert "down_off_the_bed_is_on_the_floor" not in refused.err
 
-    looser = [replace(claim, alarm_within=4) if claim.alarm_within else claim for claim in PROPERTIES]
+    looser = [replace(claim, alarm_within=4) if claim.alarm_within == 1.5 else claim for claim in PROPERTIES]
     save_properties(looser, tmp_path / "looser.toml")
     assert run("train", "answers.csv", "--from", "starter", "--properties", "looser.toml", "--out", "new").status == 0
     new = RuleSet.load("new")
