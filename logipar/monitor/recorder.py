@@ -18,7 +18,7 @@ from logipar.monitor.camera_warnings import CameraWarnings
 from logipar.monitor.live_facts import NOT_GIVEN, LiveFacts
 from logipar.monitor.log import moments
 from logipar.monitor.log.chain import FORMAT, Event, Record, clock_text
-from logipar.monitor.log.recovery import Break, Undelivered
+from logipar.monitor.log.recovery import Break
 from logipar.monitor.log.writer import AuditLog
 from logipar.monitor.requests import ALL_ALARMS, Acknowledgement, Pause, Resume
 from logipar.progress import log
@@ -93,7 +93,7 @@ class Recorder:
         self._columns = moments.ColumnFacts(self.rules, run.columns)
         self._quiet = moments.QuietMoments()
         self._warnings = CameraWarnings(self.rules, run.cameras)
-        self._undelivered = audit_log.recovered.undelivered if run.has_broker else Undelivered()
+        self._undelivered = audit_log.recovered.undelivered
         self._damage = audit_log.damage or audit_log.recovered.untold_damage
         self._delivered_ids: deque[str] = deque()
         self._queued_events: list[Event] = []
@@ -126,7 +126,7 @@ class Recorder:
             self._log.begin_file(clock_text(now), {**self._checkpoint(), "run": None, "break": unwatched._asdict()})
 
         waiting = [event | {"shortened": True} for event in self._undelivered.events.values()]
-        self._write_start(self._log.lost, unwatched, resent=waiting)
+        self._write_start(self._log.lost, unwatched, resent=waiting if self.run.has_broker else ())
 
     def moment(
         self,
