@@ -9,6 +9,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from itertools import product
 from typing import NamedTuple
 
 from tests.monitor.nights.script import FRAME_SECONDS, IN_BED, ON_FLOOR, RESIDENT, SITTING, UP
@@ -149,6 +150,7 @@ class Conditions:
             for person, who in moment.who.items()
             if who not in self._forgotten and all(person in last.who for last in self._moments_at_risk)
         }
+        known |= self._hand_over_waits(moment, arrived=moment.who.keys() - known)
         self._follow_people(moment, passed)
         forgotten_now = yield from self._check_forgetting(moment)
 
@@ -204,6 +206,23 @@ class Conditions:
     def _all_seconds(self) -> list[Seconds]:
         of_alarms = [seconds for counts in self._counts.values() for seconds in vars(counts).values()]
         return [self._off_mat, *self._unseen.values(), *of_alarms]
+
+    def _hand_over_waits(self, moment: Moment, arrived: set[int]) -> set[int]:
+        """A new id may go on with the waits of one that has just gone. Return those that must: the same person's."""
+        before = self._moments_at_risk
+        gone = {person for last in before for person in last.who} - moment.who.keys()
+        is_plain = len(before) == len(arrived) == len(gone) == 1 and not self._is_after_break
+        successors = set()
+        for new, old in product(arrived, gone):
+            is_same_person = is_plain and before[0].who[old] == moment.who[new] not in self._forgotten
+            if is_same_person and ("on_floor", old) not in self.on:  # one that is on leaves no wait to go on with
+                successors.add(new)
+            for name in ("on_floor", "bed_exit"):
+                held = self._counts[name, new].held
+                earlier = self._counts[name, old].held
+                least = earlier.least if is_same_person and (name, old) not in self.on else 0.0
+                held.set(least, max(held.most, earlier.most))
+        return successors
 
     def _follow_people(self, moment: Moment, passed: float) -> None:
         world = moment.world

@@ -143,7 +143,8 @@ class Room:
         # As a ward's room does it.
         in_alarm = {condition.person for condition in recorder.alarms.conditions}
         people = [person for person in recorder.people if person.id in recorder.decider.people]
-        self._identities.begin(people, in_alarm, max(recorder.decider.people, default=0))
+        named_by_alarms = [alarm.person for alarm in recorder.alarms.open.values() if alarm.person]
+        self._identities.begin(people, in_alarm, max([*recorder.decider.people, *named_by_alarms], default=0))
 
     def _end_process(self) -> None:
         self._outbox = []
