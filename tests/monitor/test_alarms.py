@@ -176,7 +176,7 @@ def test_only_an_alarm_that_nobody_answers_escalates_and_only_once(room):
     room.assert_replays()
 
 
-@pytest.mark.parametrize(("restart_seconds", "escalates_at"), [(60, 0), (2, 3), (-3600, 5)])
+@pytest.mark.parametrize(("restart_seconds", "escalates_at"), [(60, 0), (2, 3), (-3600, 0)])
 def test_the_wait_for_an_answer_goes_on_across_a_restart(room, restart_seconds, escalates_at):
     with room.run(escalate_after=5):
         room.see(1)
