@@ -13,6 +13,7 @@ from tests.monitor.station import Station
 pytestmark = pytest.mark.slow
 
 ROOMS = ("bed7", "bed8", "bed9")
+SECOND_FALL_AT = 60
 WARD = """
 format = 2
 mqtt = "mqtt://127.0.0.1:{broker}/ward3"
@@ -35,30 +36,15 @@ def side_by_side(path, *clips):
     ]
     joined = "[0p][1p]hstack," if len(clips) > 1 else "[0p]"
     filters = "".join(padded) + joined + "noise=c0s=6:c0f=t"
-    encoding = [
-        "-t",
-        "200",
-        "-an",
-        "-c:v",
-        "libx264",
-        "-preset",
-        "ultrafast",
-        "-crf",
-        "18",
-        "-g",
-        "5",
-        "-pix_fmt",
-        "yuv420p",
-    ]
-    subprocess.run(
-        [program("ffmpeg"), "-v", "error", *inputs, "-filter_complex", filters, *encoding.split(), path], check=True
-    )
+    encoding = "-t 200 -an -c:v libx264 -preset ultrafast -crf 18 -g 5 -pix_fmt yuv420p"
+    command = [program("ffmpeg"), "-v", "error", *inputs, "-filter_complex", filters]
+    subprocess.run([*command, *encoding.split(), path], check=True)
     return path
 
 
 def test_two_falls_a_bed_exit_and_a_dead_camera_are_alarms_of_their_own_across_a_kill(run, real_data, tmp_path):
-    first, second = (real_data / f"urfall/videos/fall-{number}-cam0-rgb.mp4" for number in (15, 19))
-    falls = side_by_side(tmp_path / "falls.mp4", (first, 8), (second, 70))
+    first, second = (real_data / f"urfall/videos/fall-{number}-cam0-rgb.mp4" for number in ("01", "03"))
+    falls = side_by_side(tmp_path / "falls.mp4", (first, 8), (second, SECOND_FALL_AT))
     sitting = side_by_side(tmp_path / "exit.mp4", (real_data / "gmdcsa24/Subject 3/ADL/18.mp4", 8))
     standing = side_by_side(tmp_path / "dying.mp4", (second, 200))
     with ExitStack() as stack:
@@ -95,7 +81,7 @@ def test_two_falls_a_bed_exit_and_a_dead_camera_are_alarms_of_their_own_across_a
         ("bed8", "bed_exit"),
         ("bed9", "not_watched"),
     ]
-    assert alarms[0][3] != alarms[1][3]
+    assert alarms[0][3] != alarms[1][3] and fall["time"] < SECOND_FALL_AT
     for room in ROOMS:
         replayed = json.loads(run("replay", "starter", tmp_path / "logs" / room, "--json").out)
         waiting = [id_ for name, _, id_, _ in alarms if name == room and id_ != fall["id"]]

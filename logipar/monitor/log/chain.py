@@ -178,7 +178,6 @@ class ChainReader:
             return None
         if self.torn_lines:
             raise self._damaged_line_error()
-        self._check_format(number, record)
         if record.get("line") != number:
             problem = f"it was written as line {record.get('line')}. Lines have been removed, added or reordered."
         else:

@@ -132,3 +132,12 @@ def test_numbers_that_json_allows_and_a_log_does_not(room, number):
     moment = room.files[0].read_bytes().splitlines()[2]
     with pytest.raises(ValueError, match=r"it holds|finite|nested"):
         parse_record(moment.replace(b'"time":0.0', b'"time":' + number))
+
+
+def test_a_damaged_format_number_does_not_stop_the_room(room):
+    room.run("..DDDDDD..")
+    (file,) = room.files
+    file.write_bytes(file.read_bytes().replace(b'"format":3', b'"format":7', 1))
+    room.run("..")
+    assert room.heard("log_damaged", "file") == [(file.name,)]
+    assert list(room.recorder.alarms.latched) == room.alarms[:1]

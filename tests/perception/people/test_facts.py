@@ -172,6 +172,16 @@ def test_a_fall_outlasts_the_death_of_one_of_two_cameras(other):
     assert alarms([FALLEN] * 5 + [None, BLACK] * 10, [other] * 25)[4:] == [[("on_floor", 1)]] * 21
 
 
+def test_a_fall_outlasts_a_camera_that_dies_while_another_disagrees():
+    standing = room(("upright", 4, 4))
+    side = [standing] * 3 + [FALLEN] * 5 + [None] * 30
+    assert [name for name, _ in alarms(side, [standing] * 38)[-1]] == ["on_floor"]
+
+
+def test_someone_who_is_down_and_hidden_at_most_moments_raises_the_alarm():
+    assert alarms([FALLEN, room(), room()] * 3)[-1] == [("on_floor", 1)]
+
+
 def test_darkness_is_an_alarm_and_whoever_lies_there_after_it_is_a_new_one():
     decisions = decisions_of([FALLEN] * 5 + [BLACK] * 95 + [FALLEN])
     before, dark, after = (decisions[moment].conditions for moment in (4, -2, -1))

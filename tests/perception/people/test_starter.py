@@ -20,6 +20,7 @@ from logipar.perception.people.pretrained import BACKBONE, pretrained_file
 from logipar.perception.people.skeletons import skeleton
 from logipar.perception.people.vocabulary import FACT_NAMES
 from tests.conftest import ROOT
+from tests.monitor.scenes import records
 
 STORED = ROOT / "tests/fixtures/format-2/starter"
 
@@ -86,12 +87,12 @@ def test_the_backbone_is_timms_dinov2():
 @pytest.mark.slow
 def test_watch_predict_monitor_and_prolog_agree_on_a_real_fall(run, video):
     (alarm,) = json.loads(run("watch", video("fall-03"), "--json").out)["alarms"]
-    assert alarm["state"] == "on_floor" and 5.9 < alarm["start"] < 7.2 and "body is down" in alarm["why"]
+    assert alarm["state"] == "on_floor" and 5.9 < alarm["start"] < 7.2 and "is lying down" in alarm["why"]
     pd.DataFrame([{"start": 0, "end": 7.1, "view:door": video("fall-03")}]).to_csv("moments.csv", index=False)
     predicted = Model.load("starter").predict("moments.csv")
     assert predicted.time[predicted.alarm].min() == pytest.approx(alarm["start"], abs=0.01)
     assert run("monitor", "starter", "--camera", f"door={video('fall-03')}", "--log", "log").status == 0
-    logged = [record for record in map(json.loads, Path("log").read_text().splitlines()) if record["type"] == "moment"]
+    logged = records("moment", "log")
     assert [record["alarm"] for record in logged] == predicted.alarm.tolist()
     assert "1 alarm" in run("replay", "starter", "log").out
 
