@@ -25,6 +25,7 @@ FPS = 3  # the starter's
 TARGET_SECONDS = 0.5
 SETTLING_SECONDS = 15  # the cameras connect, and each room's first picture is encoded whole
 WRITING_SECONDS = 7  # quiet moments are written in batches, and the kill at the end must take none that counts
+SECONDS_PER_DAY = 24 * 3600
 KILLS = 50
 LONGEST_LIFE_SECONDS = 4.0
 MEMORY_SAMPLES = 12
@@ -77,7 +78,9 @@ def measure(folder: Path, rooms: Mapping[str, Clip], seconds: float) -> None:
         began = datetime.now(UTC)
         cpu_before = ward.cpu_seconds()
         room_cpu_before = ward.by_room("logipar_room_cpu_seconds_total")
+        log_bytes_before = {room: log_bytes(folder, room) for room in rooms}
         time.sleep(seconds)
+        logged_bytes = {room: log_bytes(folder, room) - log_bytes_before[room] for room in rooms}
         ended = datetime.now(UTC)
         cores = (ward.cpu_seconds() - cpu_before) / seconds
         room_cpu = ward.by_room("logipar_room_cpu_seconds_total")
@@ -88,7 +91,8 @@ def measure(folder: Path, rooms: Mapping[str, Clip], seconds: float) -> None:
     for room in rooms:
         moments[room] = [each for each in rig.moments(room) if began <= datetime.fromisoformat(each["clock"]) <= ended]
     room_cores = {room: (room_cpu[room] - room_cpu_before[room]) / seconds for room in rooms}
-    print_header("Rooms", "Moments a second", "Median, ms", "95%, ms", "Within 0.5 s", "Cores a room", "CPU ms each")
+    delay_headings = ("Median, ms", "95%, ms", "Within 0.5 s")
+    print_header("Rooms", "Moments a second", *delay_headings, "Cores a room", "CPU ms each", "Log, MB a day")
     for kind in ("moving", "still", ""):
         chosen = [room for room in rooms if room.startswith(kind)]
         rates = [len(moments[room]) / seconds for room in chosen]
@@ -105,6 +109,7 @@ def measure(folder: Path, rooms: Mapping[str, Clip], seconds: float) -> None:
             f"{(delays <= TARGET_SECONDS).mean():.1%}",
             f"{mean_cores:.3f}",
             f"{1000 * mean_cores / max(np.mean(rates), 1 / seconds):.0f}",
+            f"{np.mean([logged_bytes[room] for room in chosen]) / seconds * SECONDS_PER_DAY / 1e6:.1f}",
         )
     lying = [moment["alarm"] for room, clip in rooms.items() if clip == ON_FLOOR for moment in moments[room]]
     lowered = {event["room"] for event in ward.events if is_event(event, "rate_lowered", since=began)}
@@ -116,6 +121,10 @@ def measure(folder: Path, rooms: Mapping[str, Clip], seconds: float) -> None:
         f"at {sum(lying)} of {len(lying)} moments. {len(lowered)} rooms announced a lowered rate, and "
         f"{len(unannounced)} fell behind without that."
     )
+
+
+def log_bytes(folder: Path, room: str) -> int:
+    return sum(file.stat().st_size for file in (folder / "logs" / room).glob("*.jsonl"))
 
 
 def is_event(event: dict, kind: str, *, since: datetime) -> bool:
