@@ -122,9 +122,14 @@ def lock_folder(folder: Path) -> int:
         descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
     except OSError as error:
         raise InputError(f"{folder}: cannot be written ({error.strerror}). Choose another folder.") from None
+    return locked(descriptor, f"Another process is writing to {folder}. Stop it, or choose another folder.")
+
+
+def locked(descriptor: int, complaint: str) -> int:
+    """A log has one writer at a time. If there is another, the descriptor is closed."""
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
         os.close(descriptor)
-        raise LogInUseError(f"Another process is writing to {folder}. Stop it, or choose another folder.") from None
+        raise LogInUseError(complaint) from None
     return descriptor

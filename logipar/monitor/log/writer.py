@@ -1,6 +1,5 @@
 """Appending to the audit log, in a way that survives kills, damage and a full disk."""
 
-import fcntl
 import json
 import os
 import re
@@ -24,11 +23,11 @@ from logipar.monitor.log.chain import (
     record_type,
     torn_summary,
 )
-from logipar.monitor.log.folder import OWNER_ONLY, LogInUseError, day_files
+from logipar.monitor.log.folder import OWNER_ONLY, day_files
 from logipar.monitor.log.records import all_events
 from logipar.monitor.log.recovery import NO_START, Recovered, recover, salvage, without_bulk
 from logipar.monitor.log.reserve import Backlog, Reserve, Unwritten
-from logipar.monitor.log.rotation import Rotation
+from logipar.monitor.log.rotation import Rotation, locked
 from logipar.progress import log
 from logipar.ruleset import RuleSet
 
@@ -272,12 +271,7 @@ def _open_for_appending(path: Path) -> int:
         file = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, OWNER_ONLY)
     except OSError as error:
         raise InputError(f"{path}: cannot be written ({error.strerror}). Choose another --log.") from None
-    try:
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        os.close(file)
-        raise LogInUseError(f"Another monitor is writing to {path}. Stop it, or choose another --log.") from None
-    return file
+    return locked(file, f"Another monitor is writing to {path}. Stop it, or choose another --log.")
 
 
 def _lost_summary(dropped_lines: list[bytearray]) -> Record:
