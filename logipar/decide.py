@@ -82,7 +82,6 @@ class Decider:
         self._room = RoomAlarms(rules)
         names = [NOT_WATCHED, *(alarm.name for alarm in rules.all_alarms)]
         self._urgency = {name: PRIORITIES.index(priority_of(rules, name)) for name in names}
-        self._state_facts = rules.with_inputs(rules.used_facts, through_windows=True)
         self._inputs = {fact.name: rules.with_inputs([fact.name], through_windows=True) for fact in rules.derived_facts}
         self._cached_states: dict[bytes, tuple[int, frozenset[int]]] = {}
 
@@ -212,9 +211,17 @@ class Decider:
                 value = windows[fact.name].step(time, float(literal_truth(rules, fact.inputs[0], values)))
             values[rules.fact_index[fact.name]] = value
         state, possible = self._states(values)
-        if not self._state_facts.isdisjoint(stale):  # the rules took it for an empty cell
-            possible = frozenset(range(len(rules.states)))
+        if stale:  # the rules took each for an empty cell, and it may be anything
+            possible |= self._states(self._with_unknown(values, stale))[1]
         return Sample(values, state, possible, is_seen=not (person and person.unseen), stale=stale)
+
+    def _with_unknown(self, values: np.ndarray, facts: Set[str]) -> np.ndarray:
+        rules = self.rules
+        values = np.where([name in facts for name in rules.fact_names], np.nan, values)
+        for fact in rules.derived_facts:
+            if fact.is_combined:
+                values[rules.fact_index[fact.name]] = combined_values(rules, fact, values)
+        return values
 
     def _states(self, values: np.ndarray) -> tuple[int, frozenset[int]]:
         """A still room or a dead camera gives the same row again and again, and unknown facts are slow to search."""

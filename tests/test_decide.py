@@ -8,7 +8,7 @@ import pytest
 
 from logipar import RuleSet
 from logipar.decide import Decider
-from logipar.ruleset import Fact
+from logipar.ruleset import Fact, Rule
 from logipar.ruleset.policy import enabling, with_policy
 from logipar.scene import Person, Scene
 from tests.conftest import ROOT
@@ -168,3 +168,10 @@ def test_an_alarm_stays_the_same_one_when_a_policy_changes_its_delay():
     after = Decider(with_policy(RULES, {"on_floor": {"delay": 10}}))
     after.restore(before.memory())
     assert after.decide(1, room(ON_FLOOR)).conditions == [("on_floor", 1, 0)]
+
+
+def test_a_stale_fact_that_cannot_change_the_state_hides_no_second_fall():
+    rules = replace(RULES, rules=[*RULES.rules, Rule("helped", when=["carer"], weights={"up": 0.1})])
+    fallen, in_bed = (room(pose, stale={"carer"}) for pose in (ON_FLOOR, IN_BED))
+    found = episodes((5, fallen), (15, in_bed), (5, fallen), rules=rules)
+    assert [start for name, _, start, _ in found if name == "on_floor"] == [0, 21]

@@ -36,10 +36,11 @@ class OpenAlarm:
     message: str | None
     clock: str
     figure: list[Any] = field(default_factory=list)
+    causes: list[str] = field(default_factory=list)  # of `not_watched`, as it was raised
     is_on: bool = True
     is_answered: bool = False
     escalated: bool = False
-    is_due_again: bool = False  # it was answered, and a pause that covered it has ended since
+    is_due_again: bool = False  # since its answer, a pause that covered it has ended, or something more has failed
     raised_at: float
     last_paged_at: float  # or answered at
     reminders: int = 0  # since its answer
@@ -84,7 +85,7 @@ class Alarms:
                 changes.append(Change("alarm_ended", alarm.condition, alarm))
         changes += [Change("held_back_ended", held) for held in self._held_back if held not in conditions]
         for condition in conditions:
-            is_paused = self._is_paused(priority_of(condition.name))
+            is_paused = self._is_paused(condition.name, priority_of(condition.name))
             is_released = condition in self._held_back and not is_paused
             if condition not in covered or is_released:
                 changes.append(Change("held_back" if is_paused else "alarm", condition))
@@ -101,7 +102,7 @@ class Alarms:
             elif rank < _MOST_REPEATED and seconds - alarm.last_paged_at >= REPEAT_SECONDS:
                 changes.append(Change("reminder", alarm.condition, alarm))
         for alarm in self.open.values():
-            if alarm.is_answered and alarm.name != NOT_WATCHED and not self._is_paused(alarm.priority):
+            if alarm.is_answered and alarm.name != NOT_WATCHED and not self._is_paused(alarm.name, alarm.priority):
                 wait = min(REMIND_SECONDS * 2**alarm.reminders, _LONGEST_REMIND_SECONDS)
                 if seconds - alarm.last_paged_at >= wait:
                     changes.append(Change("reminder", alarm.condition, alarm))
@@ -123,8 +124,8 @@ class Alarms:
             self._pause_ends_at = event["time"] + length.total_seconds()
         elif kind == "resumed":
             for alarm in self.open.values():
-                is_quiet_for_good = alarm.name == NOT_WATCHED
-                alarm.is_due_again |= alarm.is_answered and self._is_paused(alarm.priority) and not is_quiet_for_good
+                was_covered = alarm.name != NOT_WATCHED and self._is_paused(alarm.name, alarm.priority)
+                alarm.is_due_again |= alarm.is_answered and was_covered
             self.pause = None
         elif event.get("alarm") in self.open:
             self._apply_to_alarm(self.open[event["alarm"]], event)
@@ -157,8 +158,10 @@ class Alarms:
         self.pause = snapshot["pause"]
         self._pause_ends_at = snapshot["pause_ends_at"]
 
-    def _is_paused(self, priority: str) -> bool:
-        return self.pause is not None and (priority != "high" or self.pause["all"])
+    def _is_paused(self, name: str, priority: str) -> bool:
+        """A pause that spares a fall must spare the news that no fall can be seen."""
+        is_spared = priority == "high" or name == NOT_WATCHED
+        return self.pause is not None and (self.pause["all"] or not is_spared)
 
     def _apply_to_condition(self, event: Event) -> None:
         condition = Condition(event["name"], event["person"], event["since"])
@@ -171,6 +174,7 @@ class Alarms:
                 label=event.get("label"),
                 message=event.get("message"),
                 figure=event.get("figure", []),
+                causes=event.get("causes", []),
                 raised_at=event["time"],
                 last_paged_at=event["time"],
             )
@@ -186,6 +190,8 @@ class Alarms:
         elif kind == "acknowledged":
             alarm.is_answered = True
             alarm.figure = []
+        elif kind == "new_fault":
+            alarm.is_due_again = True
         elif kind == "alarm_changed":  # in logs before format 3
             alarm.state = event["state"]
             alarm.label = event.get("label")

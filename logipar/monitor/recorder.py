@@ -14,8 +14,9 @@ from logipar.decide import Decider, Decision, priority_of
 from logipar.errors import InputError, describe_error
 from logipar.monitor import messages
 from logipar.monitor.alarms import BREAK, ESCALATE_AFTER, Change, OpenAlarm
+from logipar.monitor.blindness import Blindness, faults_of
 from logipar.monitor.camera_warnings import CameraWarnings
-from logipar.monitor.live_facts import NOT_GIVEN, LiveFacts
+from logipar.monitor.live_facts import LiveFacts
 from logipar.monitor.log import moments
 from logipar.monitor.log.chain import FORMAT, Event, Record, clock_text
 from logipar.monitor.log.recovery import Break
@@ -92,6 +93,7 @@ class Recorder:
         self.decider = Decider(self.rules)
         self._columns = moments.ColumnFacts(self.rules, run.columns)
         self._quiet = moments.QuietMoments()
+        self._blindness = Blindness()
         self._warnings = CameraWarnings(self.rules, run.cameras)
         self._undelivered = audit_log.recovered.undelivered
         self._damage = audit_log.damage or audit_log.recovered.untold_damage
@@ -146,7 +148,7 @@ class Recorder:
             self._write_quiet_moments()
             self._write_start(self._log.drop_waiting_lines())
         self._pass_time(seconds)
-        faults = self._faults_in_words(seen, stale)
+        faults = faults_of(self.rules, seen, stale, self._log.write_error)
         local_time = self._now().astimezone(self.run.timezone)
         scene = replace(moments.rounded(seen.scene), minute=60 * local_time.hour + local_time.minute)
         scene = self._columns.added_to(replace(scene, has_fault=bool(faults)), columns or {}, stale)
@@ -159,7 +161,9 @@ class Recorder:
         for warning in self._warnings.step(seconds, seen.faults, decision, stale):
             self._queue(warning["event"], warning)
         changes = self.alarms.changes(decision.conditions, self._priority_of)
-        self._queue_changes(changes, partial(self._alarm_fields, decision, faults))
+        self._blindness.step(seconds, faults, decision.doubtful)
+        self._queue_changes(changes, partial(self._alarm_fields, decision, list(faults.values())))
+        self._queue_new_faults()
         self._queue_overdue()
         record = moments.moment_record(self.rules, seconds, scene, decision) | {"absent": seen.faults}
         optional = {"delay": delay, "columns": dict(columns or {}) or None, "stale": list(stale) or None}
@@ -271,17 +275,6 @@ class Recorder:
             message = messages.pager_message(self.run.room, "The disk is nearly full", why)
             self._queue("disk_low", {"free_bytes": free_bytes, "message": message})
 
-    def _faults_in_words(self, seen: LiveFacts, stale: Sequence[str]) -> list[str]:
-        rules = self.rules
-        needed = rules.needed_facts | {rules.fact(name).column for name in rules.needed_facts}
-        faults = [f"the camera {view} is lost ({fault})" for view, fault in seen.faults.items() if fault != NOT_GIVEN]
-        faults += [f"the sensor {name} has no reading" for name in stale if name in needed]
-        if seen.failure:
-            faults.append(seen.failure)
-        if self._log.write_error:
-            faults.append(f"its log cannot be written ({self._log.write_error})")
-        return faults
-
     def _queue_changes(self, changes: Sequence[Change], describe: Callable[[Condition], Record] = lambda _: {}) -> None:
         for change in changes:
             fields = _about(change.alarm) if change.alarm else self._identity(change)
@@ -303,10 +296,19 @@ class Recorder:
         except Exception as error:  # the alarm must go out without its reasons
             log.error("An alarm could not be explained: %s", describe_error(error))
             fields = {"state": decision.lead.state, "message": messages.pager_message(room, condition.name, "")}
-        if room is not None and condition.name != NOT_WATCHED and self.seen.figures:
+        if condition.name == NOT_WATCHED:
+            fields["causes"] = list(self._blindness.causes)
+        elif room is not None and self.seen.figures:
             # The board shows it, also after a restart, so it goes into the log.
             fields["figure"] = list(self.seen.figures.about(condition.person))
         return fields
+
+    def _queue_new_faults(self) -> None:
+        """The next moment then raises `not_watched` anew."""
+        for alarm in self.alarms.open.values():
+            causes = self._blindness.causes_beyond(alarm, self.seconds)
+            if causes:
+                self._queue("new_fault", _about(alarm) | {"causes": causes})
 
     def _queue_overdue(self) -> None:
         for kind, _, alarm in self.alarms.overdue(self.seconds, self.run.escalate_after):

@@ -12,8 +12,7 @@ def relevant_unknowns(rules: RuleSetBase, scene: np.ndarray) -> list[int]:
     relevant = linked_facts(rules, rules.used_facts, rules.exclusions)
     indices = []
     for index, fact in enumerate(rules.facts):
-        can_be_set = fact.column is None and not fact.is_combined
-        if np.isnan(scene[index]) and can_be_set and fact.name in relevant:
+        if np.isnan(scene[index]) and not fact.is_combined and fact.name in relevant:
             indices.append(index)
     return indices
 

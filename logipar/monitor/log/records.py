@@ -57,6 +57,7 @@ class _Alarm(_Event):
     message: str | None = None
     cameras: list[str] = []
     figure: list[Any] = []
+    causes: list[str] = []
     facts: _Facts = {}
 
 
@@ -198,6 +199,7 @@ class _OpenAlarm(_Latched, _Identity):
     model_config = ConfigDict(extra="forbid")
 
     figure: list[Any]
+    causes: list[str] = []
     is_on: bool
     is_answered: bool
     is_due_again: bool

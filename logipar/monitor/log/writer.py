@@ -262,7 +262,7 @@ class AuditLog:
         finally:
             os.close(damaged)
         self.damage = {"file": kept.name, "line": error.line_number, "problem": error.problem}
-        log.error("%s It is set aside as %s, and the log goes on in a new file.", error, kept.name)
+        log.error("%s It is kept as %s, and the log goes on in a new file.", error, kept.name)
 
 
 def _open_for_appending(path: Path) -> int:

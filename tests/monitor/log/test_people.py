@@ -151,3 +151,17 @@ def test_a_damaged_file_is_set_aside_and_its_waiting_alarm_stays(room):
     assert room.heard("log_damaged", "file") == [(room.files[0].name,)] and room.files[0].read_bytes() == damaged
     found = replay(STARTER, room.folder)
     assert (found.problem_line, found.moments, found.unacknowledged) == (3, 2, room.alarms)
+
+
+def test_an_answered_blindness_does_not_cover_a_second_camera_even_in_a_pause(room):
+    with running(room) as recorder:
+        room.see(people(IN_BED), 40, faults={"door": "stalled"})
+        recorder.acknowledge("all", by="board")
+        recorder.pause(by="board", who="Night nurse", minutes=10)
+        room.see(people(IN_BED), 40, faults={"door": "stalled"})
+        room.see(people(IN_BED), 40, faults={"door": "stalled", "wall": "stalled"})
+        recorder.acknowledge("all", by="board")
+    with running(room):
+        room.see(people(IN_BED), 40, faults={"door": "unreachable", "wall": "unreachable"})
+    assert room.heard("alarm", "time", "causes") == [(30, ["camera:door"]), (111, ["camera:door", "camera:wall"])]
+    assert replay(STARTER, room.folder).problem is None

@@ -141,7 +141,7 @@ class Conditions:
         self._recent = deque(list(self._recent)[-1:])
 
     def moment(self, moment: Moment, released: set[str]) -> Iterator[str]:
-        """`released` has the priorities for which a pause has ended since the moment before."""
+        """`released` has the alarms that may be raised anew, after a pause or a new fault."""
         last = self._recent[-1] if self._recent else None
         passed = 0.0 if last is None else FRAME_SECONDS if self._is_after_break else moment.time - last.time
         yield from self._check_ids(moment)
@@ -151,8 +151,10 @@ class Conditions:
             if who not in self._forgotten and all(person in last.who for last in self._moments_at_risk)
         }
         known |= self._hand_over_waits(moment, arrived=moment.who.keys() - known)
+        were_unseen = {who for who, seconds in self._unseen.items() if seconds.most}
+        self._last_forgotten_at |= dict.fromkeys(self._forgotten, last.time if last else moment.time)
         self._follow_people(moment, passed)
-        forgotten_now = yield from self._check_forgetting(moment)
+        forgotten_now = yield from self._check_forgetting(moment, were_unseen)
 
         ended = {key for event in moment.events if (key := self._key_ended_by(event))}
         raised = {}
@@ -164,7 +166,7 @@ class Conditions:
             truth = truths.get(key, Truth.CLEAR)
             self._counts[key].step(KINDS[key[0]], truth, passed, is_newcomer=key[1] not in (None, *known))
             if key in raised:
-                yield from self._check_raising(key, truth, is_released=KINDS[key[0]].priority in released)
+                yield from self._check_raising(key, truth, is_released=key[0] in released)
                 self.on[key] = raised[key]
                 self._counts[key].doubt.set(0.0, 0.0 if truth is Truth.HOLDS else self._counts[key].doubt.most)
             elif key in ended:
@@ -186,6 +188,7 @@ class Conditions:
         self._unseen: dict[int, Seconds] = defaultdict(Seconds)  # by true person
         self._last_seen: dict[int, str] = {}
         self._forgotten: set[int] = set()
+        self._last_forgotten_at: dict[int, float] = {}
         self._recent: deque[Moment] = deque()  # the log holds one of these for sure
         self._moments_at_risk: list[Moment] = []  # the engine goes on from one of these
         self._is_after_break = False
@@ -242,7 +245,8 @@ class Conditions:
         """A short break changes nobody's id, and whoever is out of sight stays if they were so, or were in alarm."""
         before = self._moments_at_risk
         for person, who in before[-1].who.items() if before else ():
-            if who in self._forgotten or any(earlier.who.get(person) != who for earlier in before):
+            may_be_forgotten = who in self._forgotten or self._last_forgotten_at.get(who, -1.0) >= before[0].time
+            if may_be_forgotten or any(earlier.who.get(person) != who for earlier in before):
                 continue
             is_in_alarm = any(key[1] == person for key in self.on)
             must_stay = who in moment.world.hidden and (is_in_alarm or self._unseen[who].least > 0)
@@ -250,7 +254,7 @@ class Conditions:
             if (must_stay or must_keep_id) and moment.who.get(person) != who:
                 yield f"lost: person {person} was not carried on"
 
-    def _check_forgetting(self, moment: Moment) -> Iterator[str]:
+    def _check_forgetting(self, moment: Moment, were_unseen: set[int]) -> Iterator[str]:
         """Return the ids of those who were forgotten in alarm, on the record."""
         forgotten = {event["person"] for event in moment.events if _is_forgetting(event)}
         for person in forgotten:
@@ -258,7 +262,9 @@ class Conditions:
                 has_cause = self._unseen[moment.who[person]].most > REMEMBER_IN_ALARM_SECONDS
                 self._forgotten.add(moment.who[person])
             else:  # the source has dropped them
-                has_cause = any(last.who.get(person) in last.world.hidden for last in self._moments_at_risk)
+                has_cause = any(
+                    last.who.get(person) in were_unseen | last.world.hidden for last in self._moments_at_risk
+                )
             if not has_cause:
                 yield f"without cause: person {person} was forgotten too soon"
         return forgotten

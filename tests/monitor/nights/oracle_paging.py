@@ -1,12 +1,14 @@
 """The oracle's second half: pages, repeats, answers and pauses. It shares no code with the engine."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from tests.monitor.nights.oracle_conditions import KINDS
+from tests.monitor.nights.oracle_conditions import BLIND_SECONDS, KINDS
 from tests.monitor.nights.script import DISK_FREE, Pause, Resume
 from tests.monitor.nights.transcript import Event, Moment, Request, Restart, Step
 
+MOMENTS_TO_RAISE = 2
 REPEAT_SECONDS = 60.0
 ESCALATE_SECONDS = 120.0
 REMIND_SECONDS = 300.0  # and then twice as long each time
@@ -24,6 +26,7 @@ class Raised:
     is_on: bool = True
     is_answered: bool = False
     is_escalated: bool = False
+    has_new_fault: bool = False
     reminders: int = 0  # since its answer
     may_be_early: bool = False  # the clock has been wrong since it was raised
 
@@ -32,7 +35,9 @@ class Paging:
     """Each method yields the violations that it finds."""
 
     def __init__(self) -> None:
-        self.released: set[str] = set()  # the priorities for which a pause has ended since the last moment
+        self.released: set[str] = set()  # the alarms for which a pause has ended since the last moment
+        self._fault_since: dict[str, float] = {}
+        self._moments_with_untold_fault = 0
         self._alarms: dict[str, Raised] = {}
         self._spoilt: set[str] = set()  # the alarms of which a damaged line told, which the log cannot vouch for
         self._unpaged: dict[str, Event] = {}
@@ -56,9 +61,10 @@ class Paging:
                 yield f"not paged: an {event['event']} event has no message"
         if isinstance(step, Moment) and not step.was_cut:
             yield from self._check_deadlines(step)
+            yield from self._check_faults(step)
 
-    def is_paused(self, priority: str) -> bool:
-        return self._pause is not None and (priority != "high" or self._pause.all)
+    def is_paused(self, name: str) -> bool:
+        return self._pause is not None and (name not in ("on_floor", "not_watched") or self._pause.all)
 
     def _allow_for_break(self, restart: Restart) -> None:
         outage = restart.outage
@@ -70,6 +76,7 @@ class Paging:
             if event["event"] == "paused":
                 self._pause = None
         self._disk_low_since = None
+        self._fault_since = {}
 
     def _allow_for_wrong_clock(self) -> None:
         self._may_pause_end_early = True
@@ -113,14 +120,14 @@ class Paging:
         if event["priority"] != priority:
             yield f"not paged: {event['name']} has the priority {event['priority']}"
         is_held_back = event["event"] == "held_back"
-        if is_held_back != self.is_paused(priority) or (is_held_back and step.time >= self._pause_ends_at):
+        if is_held_back != self.is_paused(event["name"]) or (is_held_back and step.time >= self._pause_ends_at):
             yield f"pause: {event['name']} gave an event {event['event']} under {self._pause}"
         if not is_held_back:
             self._alarms[event["id"]] = Raised(event, step.time, step.time)
 
     def _take_pause(self, event: Event, step: Step) -> Iterator[str]:
         asked = step.asked if isinstance(step, Request) else None
-        was_paused = {priority for priority in URGENCY if self.is_paused(priority)}
+        was_paused = set(filter(self.is_paused, KINDS))
         if event["event"] == "paused":
             if not isinstance(asked, Pause):
                 yield "pause: nobody asked for it"
@@ -133,7 +140,7 @@ class Paging:
             if is_early and not isinstance(asked, Resume):
                 yield f"pause: it ended {self._pause_ends_at - step.time} s early"
             self._pause = None
-        self.released |= {priority for priority in was_paused if not self.is_paused(priority)}
+        self.released |= {name for name in was_paused if not self.is_paused(name)}
 
     def _take_news(self, event: Event, step: Step) -> Iterator[str]:
         kind = event["event"]
@@ -143,6 +150,12 @@ class Paging:
             return
         if kind == "alarm_ended":
             alarm.is_on = False
+            self.released |= {"not_watched"} if alarm.has_new_fault else set()
+            return
+        if kind == "new_fault":
+            alarm.has_new_fault = True
+            if not alarm.is_answered:
+                yield "without cause: a new fault came before the answer"
             return
         if kind == "acknowledged":
             alarm.is_answered = True
@@ -164,7 +177,7 @@ class Paging:
         """The seconds from one page to the next, if there is to be one."""
         if not alarm.is_answered:
             return REPEAT_SECONDS
-        if not alarm.is_on or alarm.event["name"] == "not_watched" or self.is_paused(alarm.event["priority"]):
+        if not alarm.is_on or alarm.event["name"] == "not_watched" or self.is_paused(alarm.event["name"]):
             return None
         return min(REMIND_SECONDS * 2**alarm.reminders, LONGEST_REMIND_SECONDS)
 
@@ -193,3 +206,23 @@ class Paging:
             self._disk_low_since = now
         elif now - self._disk_low_since >= DISK_CHECK_SECONDS and not self._has_warned_of_disk:
             yield "late: nobody was warned of the disk"
+
+    def _check_faults(self, moment: Moment) -> Iterator[str]:
+        """An answer does not cover what fails after its alarm was raised."""
+        world = moment.world
+        faults = {"camera": world.is_camera_lost, "mat": world.is_mat_dead, "badge": world.is_badge_dead}
+        for name, has_failed in faults.items():
+            if not has_failed:
+                self._fault_since[name] = math.inf
+            elif self._fault_since.get(name) == math.inf:
+                self._fault_since[name] = moment.time
+        began = [since for since in self._fault_since.values() if moment.time - since >= BLIND_SECONDS]
+        is_untold = any(
+            alarm.event["name"] == "not_watched" and alarm.is_on and alarm.is_answered and since > alarm.raised_at
+            for key, alarm in self._alarms.items()
+            if key not in self._spoilt and not alarm.may_be_early
+            for since in began
+        )
+        self._moments_with_untold_fault = self._moments_with_untold_fault + 1 if is_untold else 0
+        if self._moments_with_untold_fault >= MOMENTS_TO_RAISE:
+            yield "lost: an answered not_watched hides a later fault"

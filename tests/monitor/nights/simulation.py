@@ -12,7 +12,7 @@ from logipar.monitor.log import replay
 from logipar.ruleset import RuleSet
 from logipar.symbolic.engines.prolog_engine import PrologTimeline
 from tests.monitor.nights.disk import Damage
-from tests.monitor.nights.oracle_conditions import KINDS, SHORT_BREAK_SECONDS, Conditions
+from tests.monitor.nights.oracle_conditions import SHORT_BREAK_SECONDS, Conditions
 from tests.monitor.nights.oracle_paging import Paging
 from tests.monitor.nights.room import Room, run_of
 from tests.monitor.nights.script import DISK_FULL, ON_FLOOR, Night, night_of
@@ -61,7 +61,7 @@ def _judge(night: Night, steps: list[Step]) -> list[str]:
         if isinstance(step, Moment) and not step.was_cut:
             paging.released = set()
             for (name, _), event in conditions.on.items():
-                if event["event"] == "held_back" and not paging.is_paused(KINDS[name].priority):
+                if event["event"] == "held_back" and not paging.is_paused(name):
                     violations.append(f"pause: {name} is still held back after it")
         if violations:
             return [f"{violation}, at {step.time} s" for violation in violations]

@@ -6,6 +6,7 @@ import pytest
 
 from logipar.decide import Decider
 from logipar.monitor import alarms, recorder
+from logipar.monitor.blindness import Blindness
 from logipar.monitor.identities import Identities
 from logipar.monitor.log.recovery import Recovered, Undelivered
 from logipar.monitor.log.reserve import Reserve
@@ -56,6 +57,7 @@ EVENTS = {
     "paused",
     "paused with all",
     "resumed",
+    "new_fault",
     "disk_low",
     "log_failed",
     "log_damaged",
@@ -108,7 +110,7 @@ def one_alarm_for_a_room(monkeypatch):
 
 
 def a_pause_silences_a_fall(monkeypatch):
-    monkeypatch.setattr(alarms.Alarms, "_is_paused", lambda self, priority: self.pause is not None)
+    monkeypatch.setattr(alarms.Alarms, "_is_paused", lambda self, name, priority: self.pause is not None)
 
 
 def a_pause_follows_the_clock_alone(monkeypatch):
@@ -162,6 +164,10 @@ def a_blind_room_pages_nobody(monkeypatch):
     monkeypatch.setattr("logipar.ruleset.alarms.BLIND_SECONDS", 1e9)
 
 
+def an_answer_covers_a_later_fault(monkeypatch):
+    monkeypatch.setattr(Blindness, "causes_beyond", lambda self, alarm, seconds: [])
+
+
 def a_full_disk_has_no_reserve(monkeypatch):
     monkeypatch.setattr(Reserve, "keep", lambda self, backlog: None)
 
@@ -180,6 +186,7 @@ def a_full_disk_has_no_reserve(monkeypatch):
         (a_restart_forgets_who_was_there, "lost: person"),
         (doubt_ends_an_alarm, "ended too soon:"),
         (a_blind_room_pages_nobody, "lost: ('not_watched'"),
+        (an_answer_covers_a_later_fault, "lost: an answered not_watched"),
         (a_full_disk_has_no_reserve, "late:"),
     ],
 )

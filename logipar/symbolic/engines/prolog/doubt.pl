@@ -8,18 +8,41 @@ most_inferences(2_000_000).
 most_cached_scenes(16).
 
 % Possible has State and the others that Scene leaves open. The rules take a
-% stale fact for an empty cell, so one that they use leaves every state open.
+% stale fact for an empty cell, and it may be anything.
+open_states(Scene, State, Stale, Possible, Cache0, Cache) :-
+    states_left_open(Scene, State, OfScene, Cache0, Cache1),
+    (   Stale == []
+    ->  Possible = OfScene,
+        Cache = Cache1
+    ;   with_unknown(Stale, Scene, Doubted),
+        winner(Doubted, Likeliest),
+        states_left_open(Doubted, Likeliest, OfDoubted, Cache1, Cache),
+        union(OfScene, OfDoubted, Possible)
+    ).
+
+with_unknown(Facts, Scene0, Scene) :-
+    Scene0 =.. [Name|Values0],
+    same_length(Values0, Values),
+    Marked =.. [Name|Values],
+    maplist(mark_unknown(Marked), Facts),
+    maplist(unless_marked, Values0, Values),
+    without_combined(Marked, Scene),
+    combined_facts(Combined),
+    maplist(compute_combined(Scene), Combined).
+
+mark_unknown(Scene, Fact) :-
+    fact_slot(Fact, Scene, unknown).
+
+unless_marked(Value0, Value) :-
+    (   var(Value)
+    ->  Value = Value0
+    ;   true
+    ).
+
 % A dead camera gives the same scene again and again, so Cache has the latest
 % Scene-Possible that needed a search.
-open_states(Scene, State, Stale, Possible, Cache0, Cache) :-
-    (   Stale \== [],
-        rule_body(_, Body),
-        member(Literal, Body),
-        literal_fact(Literal, Fact),
-        memberchk(Fact, Stale)
-    ->  findall(Each, kb_state(Each), Possible),
-        Cache = Cache0
-    ;   \+ arg(_, Scene, unknown)
+states_left_open(Scene, State, Possible, Cache0, Cache) :-
+    (   \+ arg(_, Scene, unknown)
     ->  Possible = [State],
         Cache = Cache0
     ;   memberchk(Scene-Cached, Cache0)

@@ -33,7 +33,7 @@ completion_choices(Scene, Choices) :-
     relevant_facts([], Relevant),
     findall(choice([Fact], [fact-[Fact-0], fact-[Fact-1]]),
             ( member(Fact, Relevant),
-              can_be_set(Fact),
+              \+ is_combined(Fact),
               fact_slot(Fact, Scene, Value),
               \+ float(Value)
             ),
