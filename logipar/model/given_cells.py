@@ -7,9 +7,10 @@ import numpy as np
 
 from logipar.errors import InputError, at, suggest
 from logipar.model.parts import ModelParts
+from logipar.progress import log
 from logipar.ruleset import Fact, RuleSet
-from logipar.ruleset.columns import Cell, category, code_key, read_cell
-from logipar.ruleset.combined import literal_truth
+from logipar.ruleset.columns import Cell, category, code_key, compared_cell, read_cell
+from logipar.ruleset.combined import combined_values, literal_truth
 from logipar.ruleset.parts import TRUE_ABOVE
 from logipar.ruleset.words import cell_text
 from logipar.spelling import is_typo_of
@@ -29,6 +30,9 @@ def checked_columns(given: Mapping[str, str], model: ModelParts) -> dict[str, st
             column = column_named(name, rules)
             require_cell(model, column, cell)
         columns[column] = cell
+        doubt = unexpected_cell(rules.columns[column], cell, trained_categories(model).get(column, ()))
+        if doubt:
+            log.warning("--set %s: %s.", name, doubt)
     missing = missing_columns(rules, columns)
     if missing:
         raise InputError(
@@ -60,11 +64,22 @@ def require_cell(model: ModelParts, column: str, cell: str) -> None:
     """Refuse a cell that the column's facts cannot read, or that looks like a slip for one that they can."""
     rules = model.rules
     rules.record_facts(dict.fromkeys(rules.columns, "") | {column: cell})
-    reading = model.manifest.reading
-    trained_on = reading.stored().get("categories", {}).get(column, []) if reading else []
-    problem = mistyped_cell(rules.columns[column], cell, trained_on)
+    problem = mistyped_cell(rules.columns[column], cell, trained_categories(model).get(column, ()))
     if problem:
         raise InputError(f"{problem}. Mend it. If it is meant, declare a fact for that value in the rules.")
+
+
+def trained_categories(model: ModelParts) -> Mapping[str, Collection[str]]:
+    reading = model.manifest.reading
+    return reading.stored().get("categories", {}) if reading else {}
+
+
+def unexpected_cell(facts: Sequence[Fact], cell: object, trained_on: Collection[str]) -> str | None:
+    """Why the cell deserves a warning: it is likely a slip, or a category that training never saw."""
+    known = {compared_cell(facts, each) for each in trained_on}
+    is_new = known and read_cell(cell) is not None and compared_cell(facts, cell) not in known
+    news = "training never saw that value, so it equals none of the categories" if is_new else None
+    return mistyped_cell(facts, cell, trained_on) or news
 
 
 def mistyped_cell(facts: Sequence[Fact], cell: object, trained_on: Collection[str] = ()) -> str | None:
@@ -89,6 +104,11 @@ def can_never_alarm(rules: RuleSet, cells: Mapping[str, str]) -> bool:
     column_facts = rules.record_facts(dict.fromkeys(rules.columns, "") | dict(cells))
     fixed = {name: value for name, value in column_facts.items() if rules.fact(name).column in cells}
     row = np.array([fixed.get(name, np.nan) for name in rules.fact_names], dtype=float)
+    for fact in rules.derived_facts:
+        if fact.is_combined:
+            row[rules.fact_index[fact.name]] = combined_values(rules, fact, row)
+        elif fact.takes_maximum or literal_truth(rules, fact.inputs[0], row) == 0:  # `held` is false at first
+            row[rules.fact_index[fact.name]] = literal_truth(rules, fact.inputs[0], row)
     (possible,) = possible_by_row(rules, row[None], _SEARCH_SECONDS)
     for alarm in rules.enabled_alarms:
         is_ruled_out = any(literal_truth(rules, literal, row) <= TRUE_ABOVE for literal in alarm.when)

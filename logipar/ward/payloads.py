@@ -62,24 +62,25 @@ def says_online(content: object) -> bool:
     return _IS_ONLINE_BY_WORD.get(str(content).casefold(), False)
 
 
-def stated_age(content: object, now: float, *, retained: bool) -> float:
-    """The least age, in seconds, that the message's own times allow. `now` is in seconds since 1970."""
-    slack_by_key = _SLACK_OF_BRIDGE_KEYS | (_SLACK_OF_DEVICE_KEYS if retained else {})
-    ages = [0.0]
-    for key, value in _entries(content):
-        slack = slack_by_key.get(key.casefold().replace("_", ""))
+def stated_time(content: object, key: str | None, *, retained: bool) -> float | None:
+    """The latest time, in seconds since 1970, that the message's own stamps allow. None if it has none."""
+    slack_by_name = _SLACK_OF_BRIDGE_KEYS | (_SLACK_OF_DEVICE_KEYS if retained else {})
+    times = []
+    for name, value in _entries(content, key or ""):
+        slack = slack_by_name.get(name.casefold().replace("_", ""))
         stamped = None if slack is None else _seconds_since_1970(value)
         if slack is not None and stamped is not None and stamped >= _EARLIEST_SET_CLOCK:
-            ages.append(now - stamped - slack)
-    return max(ages)
+            times.append(stamped + slack)
+    return min(times, default=None)
 
 
-def _entries(content: object) -> Iterator[tuple[str, object]]:
-    """Those at the top, and those of `params`, where Shelly's notifications have their time."""
+def _entries(content: object, key: str) -> Iterator[tuple[str, object]]:
+    """Those of each object on the way to the key, and of `params`, where Shelly's notifications have their time."""
     if isinstance(content, dict):
         yield from content.items()
-        if isinstance(content.get("params"), dict):
-            yield from content["params"].items()
+        outer, _, inner = key.partition(".")
+        for name in dict.fromkeys((outer, "params")):
+            yield from _entries(content.get(name), inner)
 
 
 def _seconds_since_1970(value: object) -> float | None:

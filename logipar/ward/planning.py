@@ -13,7 +13,14 @@ from logipar.data.video.orientation import rotations_by_view
 from logipar.errors import InputError, suggest
 from logipar.limits import require_within
 from logipar.model import Model
-from logipar.model.given_cells import can_never_alarm, column_named, missing_columns, require_cell
+from logipar.model.given_cells import (
+    can_never_alarm,
+    column_named,
+    missing_columns,
+    require_cell,
+    trained_categories,
+    unexpected_cell,
+)
 from logipar.model.observation import watching_fps
 from logipar.model.rooms import given_zones
 from logipar.model.storage import PROPERTIES_FILE, perception_hash
@@ -141,7 +148,9 @@ class _RoomPlanner:
 
         sources = self._sources(model)
         readable = [*(fact.name for fact in rules.facts if fact.supplied), *rules.columns]
-        sensors = RoomSensors(self._without_unread("sensors", entry.sensors, readable), rules)
+        sensors = RoomSensors(
+            self._without_unread("sensors", entry.sensors, readable), rules, trained_categories(model)
+        )
         self.problems += sensors.problems()
         if sensors.topics and not self._ward.mqtt:
             self.problems.append('sensors: they need a broker. Put mqtt = "mqtt://HOST/WARD" at the top of the file.')
@@ -261,6 +270,9 @@ class _RoomPlanner:
                 if isinstance(value, float) and any(fact.code is not None for fact in rules.columns[column]):
                     raise InputError("the rules read it as a code, and a number loses its zeros. Put it in quotes.")
                 require_cell(model, column, columns[column])
+                trained_on = trained_categories(model).get(column, ())
+                doubt = unexpected_cell(rules.columns[column], columns[column], trained_on)
+                self.doubts += [f"set.{name}: {doubt}."] if doubt else []
         for column in missing_columns(rules, columns):
             self.problems.append(f"the rules read the column {column}. Give it in `set`, or by a sensor.")
         return columns

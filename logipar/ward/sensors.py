@@ -3,16 +3,16 @@
 import math
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple
 
 from logipar.errors import InputError, suggest
-from logipar.model.given_cells import mistyped_cell
+from logipar.model.given_cells import unexpected_cell
 from logipar.progress import log
 from logipar.ruleset import RuleSet
 from logipar.ruleset.columns import Cell
 from logipar.text import duration_text
-from logipar.ward.payloads import MissingKeyError, parse_payload, says_online, stated_age
+from logipar.ward.payloads import MissingKeyError, parse_payload, says_online, stated_time
 from logipar.ward.sensor_entry import SensorEntry
 
 _SECONDS_BETWEEN_WARNINGS = 60
@@ -38,6 +38,7 @@ class _Reading(NamedTuple):
     value: Cell
     stale_at: float
     payload: bytes
+    stated: float | None  # the time that its message gave
 
 
 class RoomSensors:
@@ -47,12 +48,14 @@ class RoomSensors:
         self,
         entries: Mapping[str, SensorEntry],
         rules: RuleSet,
+        categories: Mapping[str, Collection[str]] | None = None,
         *,
         clock: Callable[[], float] = time.monotonic,
         wall_clock: Callable[[], float] = time.time,
     ) -> None:
         self.entries = dict(entries)
         self._rules = rules
+        self._categories = categories or {}  # by column, the cells that training saw
         self._clock = clock
         self._wall_clock = wall_clock
         self._supplied = [fact.name for fact in rules.facts if fact.supplied]
@@ -149,23 +152,27 @@ class RoomSensors:
         problem = None
         try:
             content = parse_payload(payload)
-            age = stated_age(content, self._wall_clock(), retained=retained)
+            stated = stated_time(content, entry.key, retained=retained)
             value = entry.truth(content) if name in self.facts else entry.cell(content, self._rules.columns[name])
         except MissingKeyError as error:
             return Heard(name, entry.topic, problem=str(error), is_passed_over=True)
         except InputError as error:
             problem = str(error)
             value = None  # the last reading no longer holds
-            age = 0.0
+            stated = None
+        age = 0.0 if stated is None else max(0.0, self._wall_clock() - stated)
+        if self._is_replayed(name, stated):
+            problem = "its own time says that it is no newer than one before it"
+            return Heard(name, entry.topic, problem=problem, is_passed_over=True)
         if age > entry.stale_after:
             problem = f"its own time says that it is {duration_text(age)} old; check the device, and the clocks"
             return Heard(name, entry.topic, problem=problem, is_passed_over=True)
         if name in self.columns and value is not None:
-            problem = mistyped_cell(self._rules.columns[name], value)
+            problem = unexpected_cell(self._rules.columns[name], value, self._categories.get(name, ()))
         if retained and (not entry.retained or name in self._readings or self._is_offline(name)):
             return Heard(name, entry.topic, value, problem, is_passed_over=True)
 
-        reading = _Reading(value, stale_at - age, payload)
+        reading = _Reading(value, stale_at - age, payload, stated)
         earlier = self._readings_before_break.get(name)
         if retained and earlier and earlier.payload == payload:  # each new connection would renew a dead device's
             reading = earlier
@@ -173,6 +180,14 @@ class RoomSensors:
         if name in self.facts and {value, self._last_read.get(name)} == {0.0, 1.0}:
             self._unread_flips[name] = reading
         return Heard(name, entry.topic, value, problem)
+
+    def _is_replayed(self, name: str, stated: float | None) -> bool:
+        """A stamp that lay in the future would hold back all that follow it, so it does not count."""
+        last = self._readings.get(name) or self._readings_before_break.get(name)
+        if stated is None or last is None or last.stated is None or last.stated > self._wall_clock():
+            return False
+        has_been_offline = last.stale_at == -math.inf
+        return stated < last.stated or (stated == last.stated and has_been_offline)
 
     def _warn(self, heard: Heard) -> None:
         now = self._clock()

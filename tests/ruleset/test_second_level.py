@@ -5,13 +5,14 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from logipar.model.fact_stream import FactStream
 
 from logipar import InputError, Model, RuleSet
+from logipar.decide import Decider
 from logipar.ruleset import Fact, Literal, Rule, State
 from logipar.ruleset.constraints import violations
 from logipar.ruleset.inputs import as_facts, as_scene
 from logipar.ruleset.timeline import with_derived
+from logipar.scene import Scene
 from tests.strategies import rule_sets, scenes
 
 FILE = """format = 2
@@ -154,10 +155,9 @@ def test_a_stream_gives_what_a_table_gives_and_no_definition_is_ever_broken(rule
     rows = np.array([as_scene(rules, scene | columns) for scene in drawn]).reshape(len(times), -1)
     values = with_derived(rules, times, rows)
 
-    stream = FactStream(rules, columns)
-    streamed = [
-        stream.step(time, dict(zip(rules.fact_names, row, strict=True))) for time, row in zip(times, rows, strict=True)
-    ]
+    decider = Decider(rules)
+    given = [Scene(dict(zip(rules.fact_names, row, strict=True))) for row in rows]
+    streamed = [decision.lead.values for decision in map(decider.decide, times, given)]
     np.testing.assert_array_equal(np.array(streamed).reshape(values.shape), values)
 
     definitions = [pair for pair in rules.exclusions if pair not in rules.stated_exclusions]

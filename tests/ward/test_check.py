@@ -2,13 +2,16 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
 from logipar import RuleSet
+from logipar.model.given_cells import can_never_alarm
 from logipar.ruleset import Fact, Rule, State
 from logipar.ward.file import load_ward
 from logipar.ward.planning import plan_ward
+from tests.conftest import ROOT
 
 RULES = RuleSet(
     states=[State("fine", bias=1), State("exit", alarm=True)],
@@ -72,3 +75,29 @@ def test_a_ward_raises_its_limit_on_open_files_or_is_refused_whole(tmp_path):
     file = ward_file(tmp_path, rooms=40)
     assert load_under((128, 1024)).stdout == "1024\n"
     assert "these rooms need 340 open files, and the system allows this process 128" in load_under((128, 128)).stderr
+
+
+def test_a_column_is_followed_through_a_window_and_may_be_anything_if_it_is_not_set():
+    rules = RuleSet(
+        states=[State("fine", bias=1), State("leaving", alarm=True)],
+        facts=[
+            Fact("edge"),
+            Fact("high", column="Risk", equals="high", prior=0),
+            Fact("both", all=["edge", "high"]),
+            Fact("long", held="both", seconds=2),
+        ],
+        rules=[Rule("leaves", when=["long", "high"], weights={"leaving": 1.5})],
+    )
+    assert not can_never_alarm(rules, {}) and not can_never_alarm(rules, {"Risk": "high"})
+    only_window = replace(rules, rules=[Rule("leaves", when=["long"], weights={"leaving": 1.5})])
+    assert can_never_alarm(only_window, {"Risk": "low"})
+
+
+def test_a_category_that_training_never_saw_is_named(tmp_path):
+    model = ROOT / "tests/fixtures/format-1/table-model"
+    sensors = 'sensors = { Drug = { topic = "drug", stale_after = 9 } }'
+    text = f'format = 2\nmodel = "{model}"\nmqtt = "mqtt://127.0.0.1/w"\n[rooms.a]\n{sensors}'
+    (tmp_path / "ward.toml").write_text(text)
+    (room,) = plan_ward(load_ward(tmp_path / "ward.toml"))[0]
+    problems = [room.sensors.hear("drug", payload, False)[0].problem for payload in (b"sedative", b"opioid")]
+    assert problems[0] is None and "training never saw" in problems[1]

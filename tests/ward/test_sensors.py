@@ -203,6 +203,22 @@ def test_a_replayed_message_is_no_reading(stamp, truth):
     assert Sensor("rail", key="contact").hear(payload) == (truth if has_bridge_time else 1)
 
 
+def test_a_stamp_beside_a_nested_value_counts():
+    payload = json.dumps({"state": {"presence": False, "lastupdated": "2026-10-01T12:00:00Z"}}).encode()
+    assert Sensor("rail", key="state.presence").hear(payload) is None
+
+
+def test_an_older_message_never_overrides_a_newer_one_nor_revives_a_device():
+    def stamped(contact, age):
+        return json.dumps({"contact": contact, "last_seen": NOON - age}).encode()
+
+    sensor = Sensor("rail", key="contact", availability="device")
+    assert [sensor.hear(stamped(*each)) for each in ((True, 1), (False, 9), (False, 1))] == [1, 1, 0]
+    sensor.sensors.receive("device", b"offline", False)
+    sensor.sensors.receive("device", b"online", False)
+    assert [sensor.hear(stamped(*each)) for each in ((False, 1), (True, -9000), (False, 0))] == [None, 1, 0]
+
+
 def test_a_reading_is_as_old_as_its_message_says():
     sensor = Sensor("rail", key="contact")
     assert sensor.hear(json.dumps({"contact": True, "last_seen": NOON - 20}).encode()) == 1
