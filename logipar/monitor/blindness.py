@@ -7,18 +7,19 @@ from logipar.monitor.live_facts import NOT_GIVEN, LiveFacts
 from logipar.ruleset import RuleSet
 from logipar.ruleset.alarms import BLIND_SECONDS
 from logipar.ruleset.parts import NOT_WATCHED
+from logipar.text import counted
 
 
 def faults_of(rules: RuleSet, seen: LiveFacts, stale: Sequence[str], log_error: str | None) -> dict[str, str]:
-    """What has failed, each with its words."""
+    """What has failed, each with its words. The sensors share theirs, since a broker takes them all at once."""
     needed = rules.needed_facts | {rules.fact(name).column for name in rules.needed_facts}
     faults = {}
     for view, fault in seen.faults.items():
         if fault != NOT_GIVEN:
             faults[f"camera:{view}"] = f"the camera {view} is lost ({fault})"
-    for name in stale:
-        if name in needed:
-            faults[f"sensor:{name}"] = f"the sensor {name} has no reading"
+    silent = [name for name in stale if name in needed]
+    for name in silent:
+        faults[f"sensor:{name}"] = f"there is no reading from {counted(len(silent), 'sensor')} ({', '.join(silent)})"
     if seen.failure:
         faults["model"] = seen.failure
     if log_error:

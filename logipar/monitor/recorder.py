@@ -162,7 +162,7 @@ class Recorder:
             self._queue(warning["event"], warning)
         changes = self.alarms.changes(decision.conditions, self._priority_of)
         self._blindness.step(seconds, faults, decision.doubtful)
-        self._queue_changes(changes, partial(self._alarm_fields, decision, list(faults.values())))
+        self._queue_changes(changes, partial(self._alarm_fields, decision, list(dict.fromkeys(faults.values()))))
         self._queue_new_faults()
         self._queue_overdue()
         record = moments.moment_record(self.rules, seconds, scene, decision) | {"absent": seen.faults}
