@@ -21,7 +21,7 @@ from benchmarks.folds import CACHE, model_for, urfall, urfall_model
 from benchmarks.video import GROUPS
 from logipar import Model
 from logipar.cli.demo import ward_request
-from logipar.data.alarm_events import count_events
+from logipar.data.alarm_events import count_pooled_events
 from logipar.data.simulation.scenes import scenes
 from logipar.data.tables.moments import Moments
 from logipar.data.tables.timelines import timelines
@@ -227,7 +227,7 @@ def alarms(folder: Path) -> None:
         moments = footage.moments
         labels = moments.state_indices(rules.states)
         is_alarm_on = monitored_alarms(footage, folder / "log")
-        counts = count_events(rules, moments.time, labels, is_alarm_on, timelines(moments))
+        counts = count_pooled_events(rules, moments.time, labels, is_alarm_on, timelines(moments))
         caught = f"{len(counts.leads)} of {counts.events}"
         print_row(footage.name, caught, counts.false_alarms, f"{counts.seconds:.0f}", f"{median(counts.leads):.2f}")
 

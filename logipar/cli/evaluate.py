@@ -55,6 +55,9 @@ def _scores_text(scores: dict[str, Any]) -> str:
     caveats = titles.caveats(scores)
     if caveats:
         paragraphs.append(caveats)
+    alarm_rows = titles.alarm_rows(scores)
+    if alarm_rows:
+        paragraphs.append(aligned(titles.ALARM_HEADER, alarm_rows, left=2))
 
     state_rows = [(state, *measures.values()) for state, measures in scores["states"].items()]
     paragraphs.append(aligned(("State", "moments", "precision", "recall", "F1"), state_rows))

@@ -1,17 +1,37 @@
-"""Alarms against labelled events. An event is a run of moments whose label is an alarm state."""
+"""Alarms against labelled events. An event is a run of moments whose label is a state of some alarm."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
-from logipar.ruleset import RuleSet
+from logipar.ruleset import Alarm, RuleSet
 from logipar.ruleset.timeline import tracked_states
 
 # A step between labels is a gap if it is longer than both of these. Over unlabelled moments, the second is enough.
 _GAP_SECONDS = 60
 _GAP_IN_USUAL_STEPS = 10
+
+AlarmsOn = Mapping[str, np.ndarray]  # by the alarm's name, whether it is on at each moment
+
+
+class Kind(NamedTuple):
+    """A kind of event, and the alarms that can catch it."""
+
+    is_state: np.ndarray  # (state,)
+    alarms: Sequence[Alarm]
+
+    @classmethod
+    def of(cls, rules: RuleSet, alarms: Sequence[Alarm]) -> "Kind":
+        return cls(np.isin(rules.state_names, [state for alarm in alarms for state in alarm.state]), alarms)
+
+    def is_labelled(self, label: np.ndarray) -> np.ndarray:
+        return (label >= 0) & self.is_state[label]
+
+    def is_on(self, on: AlarmsOn) -> np.ndarray:
+        return np.logical_or.reduce([on[alarm.name] for alarm in self.alarms])
 
 
 @dataclass
@@ -44,18 +64,47 @@ def runs(is_on: np.ndarray) -> list[tuple[int, int]]:
     return list(zip(edges[::2], edges[1::2], strict=True))
 
 
+def scored_alarms(rules: RuleSet) -> list[Alarm]:
+    """The enabled alarms that are about a person. A label says nothing of whether a `nobody` alarm is due."""
+    return [alarm for alarm in rules.enabled_alarms if alarm.state]
+
+
+def event_kinds(rules: RuleSet) -> list[Kind]:
+    """Alarms about the same states, such as one for the day and one for the night, share their events."""
+    by_states: dict[frozenset[str], list[Alarm]] = {}
+    for alarm in scored_alarms(rules):
+        by_states.setdefault(frozenset(alarm.state), []).append(alarm)
+    return [Kind.of(rules, alarms) for alarms in by_states.values()]
+
+
 def count_events(
+    kinds: Iterable[Kind], time: np.ndarray, label: np.ndarray, on: AlarmsOn, timelines: Sequence[np.ndarray]
+) -> EventCounts:
+    """Match each kind's alarms to its own events. `label` is each moment's state, or -1, which leaves it out."""
+    return _count([(kind.is_state, kind.is_on(on)) for kind in kinds], time, label, timelines)
+
+
+def count_pooled_events(
     rules: RuleSet, time: np.ndarray, label: np.ndarray, alarm: np.ndarray, timelines: Sequence[np.ndarray]
 ) -> EventCounts:
-    """Match alarms to events. `label` is each moment's state, or -1, which leaves the moment out."""
+    """As if all alarms were of one kind, which is how training chooses the one delay of [tracking]."""
+    return _count([(rules.is_alarm_state, alarm)], time, label, timelines)
+
+
+def _count(
+    states_and_alarms: Sequence[tuple[np.ndarray, np.ndarray]],
+    time: np.ndarray,
+    label: np.ndarray,
+    timelines: Sequence[np.ndarray],
+) -> EventCounts:
     counts = EventCounts()
-    is_alarm_state = rules.is_alarm_state
     for timeline in timelines:
         is_labelled = label[timeline] >= 0
-        counts.unjudged += sum(not is_labelled[start:end].any() for start, end in runs(alarm[timeline]))
         counts.seconds += _labelled_seconds(time[timeline], is_labelled)
         labelled = timeline[is_labelled]
-        _add_timeline(counts, time[labelled], is_alarm_state[label[labelled]], alarm[labelled])
+        for is_state, alarm in states_and_alarms:
+            counts.unjudged += sum(not is_labelled[start:end].any() for start, end in runs(alarm[timeline]))
+            _add_timeline(counts, time[labelled], is_state[label[labelled]], alarm[labelled])
     return counts
 
 

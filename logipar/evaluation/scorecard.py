@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from logipar.data.alarm_events import EventCounts, count_events
+from logipar.data.alarm_events import EventCounts, Kind, count_events, event_kinds, scored_alarms
 from logipar.data.features.combinations import combinations
 from logipar.data.features.fact_quality import calibration_error, fact_quality
 from logipar.data.tables.moments import Moments
@@ -51,7 +51,8 @@ class Scorecard:
         self.answer = score.argmax(axis=1)
         self.timelines = timelines(self.moments)
         self.tracked = self._decided.tracked
-        self.alarm = self._decided.alarm
+        self.alarms_on = {alarm.name: self._decided.is_on(alarm.name) for alarm in rules.enabled_alarms}
+        self.kinds = event_kinds(rules)
         sources = () if labelled.facts_are_the_tables else model.sources
         self.source_facts = [name for name in facts_of(sources) if name in rules.fact_index]
 
@@ -73,6 +74,7 @@ class Scorecard:
             "novel_moments": int(self._is_novel[self._labelled_moments].sum()),
             "facts": self.fact_numbers(),
             "alarms": self._alarms(),
+            "by_alarm": self._numbers_by_alarm(),
             "doubts": self.rules.doubts,
             "leakage": asdict(self.leakage) if self.leakage else None,
             "interval_unit": groups.unit,
@@ -171,7 +173,17 @@ class Scorecard:
         }
 
     def _count_events(self, timelines: list[np.ndarray]) -> EventCounts:
-        return count_events(self.rules, self.moments.time, self.label, self.alarm, timelines)
+        return count_events(self.kinds, self.moments.time, self.label, self.alarms_on, timelines)
+
+    def _numbers_by_alarm(self) -> dict[str, dict[str, Any]]:
+        """The measures over events, for each alarm alone."""
+        found = {}
+        for alarm in scored_alarms(self.rules) if self._has_events else ():
+            kind = Kind.of(self.rules, [alarm])
+            counts = count_events([kind], self.moments.time, self.label, self.alarms_on, self.timelines)
+            numbers = event_measures([counts])
+            found[alarm.name] = {"priority": alarm.priority, **numbers, "intervals": exact_intervals(counts)}
+        return found
 
     def _exact_intervals(self) -> dict[str, list[float]]:
         return exact_intervals(self._count_events(self.timelines)) if self._has_events else {}

@@ -41,11 +41,12 @@ _MEANINGS = {
     "fact_accuracy": "The share of fact labels that the cameras matched.",
     "cgs": "Compositional generalization: accuracy on combinations of facts that training never showed.",
     "npr": "The share of those new combinations that it gets right more often than not.",
-    "event_recall": "The share of labelled events during which the alarm was on.",
-    "false_alarms_per_hour": "Alarms that overlap no labelled event.",
+    "event_recall": "The share of labelled events during which an alarm of their own kind was on.",
+    "false_alarms_per_hour": "Alarms that overlap no labelled event of their own kind.",
     "lead_time": "How long before its event the alarm typically starts. Below 0 it is late.",
 }
 FACT_HEADER = ("Fact", "AUC", "calibration error", "accuracy", "unknown")
+ALARM_HEADER = ("Alarm", "priority", "events caught", "false alarms", "median lead time, s")
 
 
 def measure_rows(results: Mapping[str, Any]) -> list[tuple[str, float, str | None]]:
@@ -75,6 +76,15 @@ def fact_rows(results: Mapping[str, Any]) -> list[tuple[Any, ...]]:
         title = with_doubt(name, quality["doubt"])
         rows.append((title, quality["auc"], quality["calibration_error"], quality["accuracy"], quality["unknown"]))
     return rows
+
+
+def alarm_rows(results: Mapping[str, Any]) -> list[tuple[Any, ...]]:
+    """The rows under ALARM_HEADER. One alarm gets none, as its figures are the totals."""
+    rows = []
+    for name, each in results["by_alarm"].items():
+        caught = f"{each['events_caught']:,} of {each['events']:,}"
+        rows.append((name, each["priority"], caught, each["false_alarms"], each["lead_time"]))
+    return rows if len(rows) > 1 else []
 
 
 def with_doubt(fact: str, doubt: str | None) -> str:

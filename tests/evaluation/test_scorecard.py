@@ -36,9 +36,9 @@ def test_events_false_alarms_and_lead_time(bed_exit):
     [(np.arange(601) % 25 == 0, 600), (np.arange(601) % 50 < 11, 12 * 11)],
     ids=["a label now and then", "stretches with no label"],
 )
-def test_labelled_time_spans_regular_steps_between_labels_but_no_gaps(bed_exit, is_labelled, seconds):
+def test_labelled_time_spans_regular_steps_between_labels_but_no_gaps(is_labelled, seconds):
     label = np.where(is_labelled, 0, -1)
-    assert count_events(bed_exit, np.arange(601.0), label, np.zeros(601, bool), [np.arange(601)]).seconds == seconds
+    assert count_events([], np.arange(601.0), label, {}, [np.arange(601)]).seconds == seconds
 
 
 def test_intervals_resample_subjects_and_not_moments(bed_exit):

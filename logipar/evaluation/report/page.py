@@ -110,6 +110,8 @@ def _measures(scorecard: Scorecard, results: dict[str, Any]) -> dict[str, Any]:
         "numbers": results,
         "measures": list(zip(titles.measure_rows(results), titles.measure_meanings(results), strict=True)),
         "caveats": titles.caveats(results),
+        "alarm_header": titles.ALARM_HEADER,
+        "alarm_rows": titles.alarm_rows(results),
         "fact_header": titles.FACT_HEADER,
         "fact_rows": titles.fact_rows(results),
         "plots": {

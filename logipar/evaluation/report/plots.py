@@ -20,7 +20,7 @@ from logipar.evaluation.scorecard import Scorecard
 _SQUARE_INCHES = 4.2
 _DARK_CELL_SHARE = 0.55  # above this a cell of the confusion matrix needs white text
 _TIMELINES_SHOWN = 4
-_BAND_NAMES = ("label", "state", "tracked", "alarm")
+_INCHES_A_BAND = 0.22
 _BAND_HEIGHT = 0.8
 _MOST_LEGEND_COLUMNS = 5
 _MOST_LETTERS = 30
@@ -84,7 +84,8 @@ def timeline(scorecard: Scorecard) -> str | None:
         return None
     labels = [plot_text(state.label) for state in scorecard.rules.states]
     colours = _state_colours(len(labels))
-    figure = Figure(figsize=(9, 0.7 + 1.35 * len(shown)), layout="constrained")
+    panel_inches = 1.35 + _INCHES_A_BAND * (len(_alarm_bands(scorecard)) - 1)
+    figure = Figure(figsize=(9, 0.7 + panel_inches * len(shown)), layout="constrained")
     panels = figure.subplots(len(shown), squeeze=False)[:, 0]
     for axes, moments in zip(panels, shown, strict=True):
         _draw_timeline(axes, scorecard, moments, colours)
@@ -104,18 +105,27 @@ def _draw_timeline(axes: Axes, scorecard: Scorecard, moments: np.ndarray, colour
     times = scorecard.moments.time[moments]
     edges = np.append(times, times[-1] + np.median(np.diff(times)))
     states_by_band = {"label": scorecard.label, "state": scorecard.answer, "tracked": scorecard.tracked}
-    for band, states in states_by_band.items():
+    for band, states in enumerate(states_by_band.values()):
         for state, colour in enumerate(colours):
             _draw_runs(axes, band, edges, states[moments] == state, colour)
-    _draw_runs(axes, "alarm", edges, scorecard.alarm[moments], "black")
-    axes.set_yticks(range(len(_BAND_NAMES)), _BAND_NAMES)
-    axes.set(ylim=(len(_BAND_NAMES) - 0.5, -0.5), xlim=(edges[0], edges[-1]))
+    alarm_bands = _alarm_bands(scorecard)
+    for band, is_on in enumerate(alarm_bands.values(), len(states_by_band)):
+        _draw_runs(axes, band, edges, is_on[moments], "black")
+    names = [*states_by_band, *map(plot_text, alarm_bands)]
+    axes.set_yticks(range(len(names)), names)
+    axes.set(ylim=(len(names) - 0.5, -0.5), xlim=(edges[0], edges[-1]))
     axes.set_title(plot_text(scorecard.moments.sequence[moments[0]]), loc="left", fontsize=10)
 
 
-def _draw_runs(axes: Axes, band: str, edges: np.ndarray, is_on: np.ndarray, colour: Any) -> None:
+def _alarm_bands(scorecard: Scorecard) -> dict[str, np.ndarray]:
+    if len(scorecard.alarms_on) > 1:
+        return {f"alarm:{name}": is_on for name, is_on in scorecard.alarms_on.items()}
+    return {"alarm": next(iter(scorecard.alarms_on.values()), np.zeros(len(scorecard.moments), dtype=bool))}
+
+
+def _draw_runs(axes: Axes, band: int, edges: np.ndarray, is_on: np.ndarray, colour: Any) -> None:
     spans = [(edges[start], edges[end] - edges[start]) for start, end in runs(is_on)]
-    bottom = _BAND_NAMES.index(band) - _BAND_HEIGHT / 2
+    bottom = band - _BAND_HEIGHT / 2
     axes.broken_barh(spans, (bottom, _BAND_HEIGHT), facecolor=colour)
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from logipar.data.alarm_events import count_events, runs
+from logipar.data.alarm_events import count_pooled_events, runs
 from logipar.data.decisions import decide_table
 from logipar.data.tables.moments import Moments
 from logipar.data.tables.timelines import timelines
@@ -30,7 +30,7 @@ def mistakes_of(rules: RuleSet, moments: Moments, supplied: Supplied) -> Mistake
     answers = decided.state
     alarm = decided.alarm
     sequences = timelines(moments)
-    counts = count_events(rules, moments.time, label, alarm, sequences)
+    counts = count_pooled_events(rules, moments.time, label, alarm, sequences)
     caught = [event for event in labelled_events(rules, moments) if alarm[event].any()]
     return Mistakes(
         wrong_moments=int(((answers != label) & (label >= 0)).sum()),

@@ -9,7 +9,7 @@ from itertools import permutations
 
 import numpy as np
 
-from logipar.data.alarm_events import count_events, track_states
+from logipar.data.alarm_events import count_pooled_events, track_states
 from logipar.ruleset import RuleSet, Tracking
 from logipar.ruleset.document import stated_tracking
 from logipar.training.rules.windows import usual_step
@@ -56,7 +56,7 @@ def best_tracking(
 
     def cost(tracking: Tracking) -> float:
         state, alarm = track_states(replace(rules, tracking=tracking), time, answers, timelines)
-        events = count_events(rules, time, label, alarm, timelines)
+        events = count_pooled_events(rules, time, label, alarm, timelines)
         missed = events.events - len(events.leads)
         alarm_cost = _MISSED_EVENT_COST * missed + events.false_alarms + events.repeats
         tracked_changes = sum(np.count_nonzero(np.diff(state[timeline])) for timeline in labelled)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from logipar.data.alarm_events import scored_alarms
 from logipar.data.decisions import Decided
 from logipar.data.tables.labels import find_state
 from logipar.errors import InputError, UndecidedError
@@ -15,7 +16,7 @@ from logipar.evaluation.report.front.points import Point, listed, quoted, short
 from logipar.evaluation.report.front.provenance import FINGERPRINT_DIGITS, trained_count
 from logipar.evaluation.scorecard import Scorecard
 from logipar.model import Model
-from logipar.ruleset import RuleSet
+from logipar.ruleset import Alarm, RuleSet
 from logipar.symbolic.queries.alarm_changes import alarm_changes, has_alarm
 from logipar.symbolic.queries.difference import Difference, diff_with_perception
 from logipar.symbolic.queries.proofs.proof import describe_claim
@@ -137,7 +138,27 @@ def _states_it_lacks(old: RuleSet, scorecard: Scorecard) -> Iterator[Point]:
 
 
 def _answers(old: RuleSet, decided: Decided, scorecard: Scorecard) -> Answers:
-    return Answers(_positions_among(scorecard.rules, old)[decided.state], decided.alarm)
+    alarms_on = {}
+    for alarm in scored_alarms(scorecard.rules):
+        alarms_on[alarm.name] = np.zeros(len(decided.state), dtype=bool)
+        for earlier in _forerunners(alarm, scorecard.rules, old):
+            alarms_on[alarm.name] |= decided.is_on(earlier.name)
+    return Answers(_positions_among(scorecard.rules, old)[decided.state], alarms_on)
+
+
+def _forerunners(alarm: Alarm, new: RuleSet, old: RuleSet) -> list[Alarm]:
+    """The old alarms that did this one's job: its namesake, and any that is gone and was about one of its states."""
+    if len(old.all_alarms) == len(new.all_alarms) == 1 and not (old.alarms or new.alarms):
+        return scored_alarms(old)  # its state may have been renamed
+    positions = _positions_among(new, old)
+    states = set(map(new.state_index, alarm.state))
+    kept = {each.name for each in scored_alarms(new)}
+    return [
+        each
+        for each in scored_alarms(old)
+        if each.name == alarm.name
+        or (each.name not in kept and any(positions[old.state_index(name)] in states for name in each.state))
+    ]
 
 
 def _positions_among(new: RuleSet, old: RuleSet) -> np.ndarray:
@@ -156,11 +177,11 @@ def _effect(old: Answers, scorecard: Scorecard) -> Point:
     mended = counted(int((is_right & ~was_right).sum()), "moment")
     text = f"On this data {mended} became right, and {np.count_nonzero(was_right & ~is_right):,} wrong."
     outcomes = Outcomes(scorecard)
-    events = outcomes.event_moments()
+    events = outcomes.labelled_events()
     if not events:
         return Point(text)
-    was_caught = np.array([old.alarm[event].any() for event in events])
-    is_caught = np.array([scorecard.alarm[event].any() for event in events])
+    was_caught = np.array([event.is_caught(old) for event in events])
+    is_caught = np.array([event.is_caught(outcomes.own) for event in events])
     lost = int((was_caught & ~is_caught).sum())
     gained = int((is_caught & ~was_caught).sum())
     noun = "Events" if outcomes.is_by_event else "Alarm cases"

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from logipar.data.alarm_events import EventCounts, count_events, runs
+from logipar.data.alarm_events import AlarmsOn, EventCounts, Kind, count_events, runs, scored_alarms
 from logipar.evaluation.event_measures import SECONDS_PER_HOUR, exact_intervals
 from logipar.evaluation.independence import independent_groups
-from logipar.evaluation.report.front.points import percent, short
+from logipar.evaluation.report.front.points import ALARMS_SHOWN, most_urgent_first, percent, quoted, short
 from logipar.evaluation.scorecard import Scorecard
 from logipar.evaluation.shares import share_of
 from logipar.text import duration_text
@@ -19,7 +19,15 @@ class Answers(NamedTuple):
     """What a model gives at each of a scorecard's moments."""
 
     state: np.ndarray  # a position among the scorecard's states, or -1 for a state that is not among them
-    alarm: np.ndarray  # after tracking
+    alarms_on: AlarmsOn  # after tracking, by the names of the scorecard's alarms
+
+
+class Event(NamedTuple):
+    kind: Kind
+    moments: np.ndarray
+
+    def is_caught(self, answers: Answers) -> bool:
+        return any(answers.alarms_on[alarm.name][self.moments].any() for alarm in self.kind.alarms)
 
 
 class Outcome(NamedTuple):
@@ -35,8 +43,9 @@ class Outcomes:
         self._scorecard = scorecard
         self._is_labelled = scorecard.label >= 0
         self._is_alarm_state = scorecard.rules.is_alarm_state
+        self._alarms = scored_alarms(scorecard.rules)
         self.groups = independent_groups(scorecard.moments)
-        self.own = Answers(scorecard.answer, scorecard.alarm)
+        self.own = Answers(scorecard.answer, scorecard.alarms_on)
         self.is_event = self._is_labelled & self._is_alarm_state[scorecard.label]
         self.counts = self.events(self.own, scorecard.timelines)
         self.has_alarm = bool(self._is_alarm_state.any())
@@ -46,46 +55,79 @@ class Outcomes:
 
     def events(self, answers: Answers, timelines: list[np.ndarray]) -> EventCounts:
         card = self._scorecard
-        return count_events(card.rules, card.moments.time, card.label, answers.alarm, timelines)
+        return count_events(card.kinds, card.moments.time, card.label, answers.alarms_on, timelines)
 
-    def event_moments(self) -> list[np.ndarray]:
-        """The moments of each event. Without time, each moment with an alarm label is one."""
+    def labelled_events(self) -> list[Event]:
+        """Without time, each moment with an alarm label is one."""
+        card = self._scorecard
         if not self.is_by_event:
-            return list(np.flatnonzero(self.is_event)[:, None])
+            of_state = [
+                Kind.of(card.rules, [alarm for alarm in self._alarms if state in alarm.state])
+                for state in card.rules.state_names
+            ]
+            return [Event(of_state[card.label[case[0]]], case) for case in np.flatnonzero(self.is_event)[:, None]]
         events = []
-        for timeline in self._scorecard.timelines:
+        for timeline in card.timelines:
             labelled = timeline[self._is_labelled[timeline]]
-            events += [labelled[start:end] for start, end in runs(self.is_event[labelled])]
+            for kind in card.kinds:
+                events += [Event(kind, labelled[start:end]) for start, end in runs(kind.is_state[card.label[labelled]])]
         return events
 
     def rows(self, answers: Answers) -> list[Outcome]:
-        right = self._share("Right state, in moments", answers.state == self._scorecard.label, self._is_labelled)
+        card = self._scorecard
+        right = self._share("Right state, in moments", answers.state == card.label, self._is_labelled)
+        if not self.has_alarm:
+            return [*self._state_rows(answers), right]
         is_quiet = self._is_labelled & ~self.is_event
+        is_any_on = Kind.of(card.rules, self._alarms).is_on(answers.alarms_on)
+        by_alarm = self._alarm_rows(answers)
         if self.is_by_event:
+            counts = self.events(answers, card.timelines)
             # An alarm that never stops would catch every event, and never count as false.
-            needless = self._share("Alarm on in quiet moments", answers.alarm, is_quiet)
-            return [*_event_rows(self.events(answers, self._scorecard.timelines)), needless, right]
-        if self.has_alarm:
-            caught = self._share("Alarm cases caught", answers.alarm, self.is_event)
-            return [caught, self._share("False alarms in other cases", answers.alarm, is_quiet), right]
-        return [*self._state_rows(answers), right]
+            needless = self._share("Alarm on in quiet moments", is_any_on, is_quiet)
+            return [_caught_row("Events caught", counts), *by_alarm, *_false_and_delay_rows(counts), needless, right]
+        is_caught = np.any(
+            [kind.is_labelled(card.label) & kind.is_on(answers.alarms_on) for kind in card.kinds], axis=0
+        )
+        caught = self._share("Alarm cases caught", is_caught, self.is_event)
+        return [caught, *by_alarm, self._share("False alarms in other cases", is_any_on, is_quiet), right]
 
     def note(self) -> str:
         """What the rows count, and how far to trust their intervals."""
         interval = "The true figure is likely to lie in the interval."
         if self.groups.unit != "row":
             interval += f" With few {self.groups.unit}s it is wide, however many moments there are."
+        kinds = "Each alarm is scored on its own states. " if len(self._alarms) > 1 else ""
+        if any(alarm.nobody for alarm in self._scorecard.rules.enabled_alarms):
+            kinds += "An alarm that nobody is in a state is not scored. "
         if self.is_by_event:
             return (
-                "An event is a stretch of time labelled with an alarm state; a false alarm overlaps none. "
+                f"An event is a stretch of time labelled with an alarm state; a false alarm overlaps none. {kinds}"
                 f"{interval} For events and false alarms it is too narrow if a few people cause most errors."
             )
         if self.has_alarm:
             cases = "Each labelled moment counts as a case, since they are not all parts of labelled stretches of time."
             if self._scorecard.timelines and self._scorecard.rules.tracking.delay:
                 cases += " A case is missed if its alarm was still waiting out the delay."
-            return f"{cases} {interval}"
-        return f"No state raises an alarm, so there are no events or false alarms to count. {interval}"
+            return f"{cases} {kinds}{interval}"
+        return f"No state raises an alarm, so there are no events or false alarms to count. {kinds}{interval}"
+
+    def _alarm_rows(self, answers: Answers) -> list[Outcome]:
+        """With several alarms, a good total could hide that the gravest one never comes."""
+        if len(self._alarms) < 2:
+            return []
+        card = self._scorecard
+        rows = []
+        for alarm in most_urgent_first(self._alarms)[:ALARMS_SHOWN]:
+            kind = Kind.of(card.rules, [alarm])
+            title = f"Caught by {quoted(alarm.name)}"
+            if self.is_by_event:
+                counts = count_events([kind], card.moments.time, card.label, answers.alarms_on, card.timelines)
+                row = _caught_row(title, counts)
+                rows.append(row._replace(result=f"{row.result}; {counts.false_alarms:,} false"))
+            else:
+                rows.append(self._share(title, kind.is_on(answers.alarms_on), kind.is_labelled(card.label)))
+        return rows
 
     def _state_rows(self, answers: Answers) -> list[Outcome]:
         """For the rarest states, whose errors the share of right answers hides."""
@@ -105,12 +147,15 @@ class Outcomes:
         return Outcome(title, _count_of(count, total), bounds)
 
 
-def _event_rows(counts: EventCounts) -> list[Outcome]:
+def _caught_row(title: str, counts: EventCounts) -> Outcome:
+    if not counts.events:
+        return Outcome(title, "not tested: there are none")
+    interval = exact_intervals(counts)["event_recall"]
+    return Outcome(title, _count_of(len(counts.leads), counts.events), _percent_range(interval))
+
+
+def _false_and_delay_rows(counts: EventCounts) -> list[Outcome]:
     intervals = exact_intervals(counts)
-    caught = Outcome("Events caught", "not tested: there are none")
-    if counts.events:
-        result = _count_of(len(counts.leads), counts.events)
-        caught = Outcome("Events caught", result, _percent_range(intervals["event_recall"]))
     rate = _rate(SECONDS_PER_HOUR * counts.false_alarms / counts.seconds)
     low, high = map(_rate, intervals["false_alarms_per_hour"])
     false_alarms = f"{counts.false_alarms:,} in {duration_text(counts.seconds)} ({rate} an hour)"
@@ -118,7 +163,6 @@ def _event_rows(counts: EventCounts) -> list[Outcome]:
     if counts.leads:
         delay = f"{_delay_text(float(np.median(counts.leads)))}; at worst {_delay_text(min(counts.leads))}"
     return [
-        caught,
         Outcome("False alarms", false_alarms, f"{low} to {high} an hour"),
         Outcome("The usual alarm comes", delay),
     ]

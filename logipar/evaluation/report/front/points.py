@@ -1,10 +1,12 @@
 """The statements of the first page, and short forms of the names in them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from logipar.evaluation.report.names import shortened
+from logipar.ruleset.parts import PRIORITIES, Alarm
 
+ALARMS_SHOWN = 4  # later pages have them all
 _LONGEST_NAME = 40
 _NAMES_SHOWN = 4
 _LETTERS_IN_A_LIST = 100
@@ -33,6 +35,11 @@ def listed(names: Sequence[str], most: int = _NAMES_SHOWN) -> str:
         shown.append(f"{len(names) - len(shown):,} more")
     *first, last = shown
     return f"{', '.join(first)} and {last}" if first else last
+
+
+def most_urgent_first(alarms: Iterable[Alarm]) -> list[Alarm]:
+    """Those that are switched off come last."""
+    return sorted(alarms, key=lambda alarm: (not alarm.enabled, PRIORITIES.index(alarm.priority)))
 
 
 def percent(share: float) -> str:

@@ -89,14 +89,17 @@ def _unjudged_alarms(outcomes: Outcomes) -> Iterator[str]:
 def _brief_events(scorecard: Scorecard, outcomes: Outcomes) -> Iterator[str]:
     if not outcomes.is_by_event:
         return
-    delay = scorecard.rules.tracking.delay
-    missed = [event for event in outcomes.event_moments() if not scorecard.alarm[event].any()]
-    brief = sum(np.ptp(scorecard.moments.time[event]) < delay for event in missed)
-    if brief:
-        yield (
-            f"The alarm waits {delay:g} s. Of {counted(len(missed), 'missed event')}, {brief:,} ended sooner than "
-            "that, or the recording did."
-        )
+    all_missed = [event for event in outcomes.labelled_events() if not event.is_caught(outcomes.own)]
+    for kind in scorecard.kinds:
+        quickest = min(kind.alarms, key=lambda alarm: alarm.delay)
+        missed = [event for event in all_missed if event.kind is kind]
+        brief = sum(np.ptp(scorecard.moments.time[event.moments]) < quickest.delay for event in missed)
+        if brief:
+            which = f"The alarm {quoted(quickest.name)}" if len(scorecard.alarms_on) > 1 else "The alarm"
+            yield (
+                f"{which} waits {quickest.delay:g} s. Of {counted(len(missed), 'missed event')}, {brief:,} ended "
+                "sooner than that, or the recording did."
+            )
 
 
 def _worst_state(results: Mapping[str, Any]) -> Iterator[str]:
