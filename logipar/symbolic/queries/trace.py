@@ -132,7 +132,8 @@ def _describe_stopped(rule: str, gap: float, strength: float, literals: list[Evi
     stopping = [weakest, *(evidence for evidence in others if evidence.truth < _MOST_STRENGTH_IF_STOPPED)]
     strength_if_true = math.prod(evidence.truth for evidence in others if evidence not in stopping)
     gain = gap * (strength_if_true - strength)
-    return f"Rule {rule} would add {gain:.2f}, but for {' and '.join(map(str, stopping))}"
+    shortfall = "a condition falls short" if len(stopping) == 1 else f"{len(stopping)} conditions fall short"
+    return f"Rule {rule} would add {gain:.2f}, but {shortfall} ({'; '.join(map(str, stopping))})"
 
 
 def _describe_shares(steps: list[Step], bias_share: float) -> list[str]:

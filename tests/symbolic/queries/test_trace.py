@@ -56,6 +56,6 @@ def test_why_not_names_all_the_false_literals_of_a_rule(bed_exit):
     scene = {"edge_sit": 0.9, "rail_down": 0, "caregiver": 1}
     (stopped,) = [each for each in symbolic.why_not(bed_exit, scene, "unattended_exit") if each.rule == "exit_alone"]
     assert str(stopped) == (
-        "Rule exit_alone would add 3.60, but for the bed rail is down: 0.00 "
-        "and it is not true that a caregiver is present: 0.00"
+        "Rule exit_alone would add 3.60, but 2 conditions fall short (the bed rail is down: 0.00; "
+        "it is not true that a caregiver is present: 0.00)"
     )
