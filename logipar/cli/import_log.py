@@ -51,6 +51,7 @@ def import_log(
     rows = []
     outcomes: Counter[str | None] = Counter()
     taken: Counter[str] = Counter()
+    about_no_one: Counter[tuple[str, str]] = Counter()
     for log in {path.resolve(): path for path in logs}.values():
         if not is_log(log):
             raise InputError(f"{log} is not an audit log. Give each room's folder, as in logs/*, or a monitor's log.")
@@ -59,14 +60,20 @@ def import_log(
         rows += found.rows
         outcomes += found.outcomes
         taken += found.taken
+        about_no_one += found.about_no_one
+    if about_no_one:
+        which = _listed(Counter({f"{outcome} {name}": count for (outcome, name), count in about_no_one.items()}))
+        messages.info("Left out: %s. Such an alarm is about the room, so it gives no one's state as a label.", which)
     if not rows:
+        of_person = " about a person" if about_no_one else ""
         raise InputError(
-            f"Of {counted(outcomes.total(), 'alarm')} in that period, none was answered as real or false. "
+            f"Of {counted(outcomes.total(), 'alarm')} in that period, none{of_person} was answered as real or false. "
             "Give each an outcome on the board, or see --assisted and --since."
         )
     output.emit(output.csv_text(pd.DataFrame(rows)), out)
     messages.info("%s has %s: %s.", out, counted(taken.total(), "alarm"), _listed(taken))
     left_out = Counter({outcome or "with no outcome": count for outcome, count in outcomes.items()}) - taken
+    left_out -= Counter(outcome for outcome, _ in about_no_one.elements())
     if left_out:
         messages.info("Left out: %s.", _listed(left_out))
 

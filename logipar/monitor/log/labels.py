@@ -48,6 +48,7 @@ class LabelledAlarms(NamedTuple):
     rows: list[Row]  # of a moments table
     outcomes: Counter[str | None]  # of all the period's alarms; None for those that have none
     taken: Counter[str]  # of the alarms that have rows
+    about_no_one: Counter[tuple[str, str]]  # by outcome and name, those that were answered but give no labels
 
 
 @dataclass
@@ -65,13 +66,19 @@ class _Stretch:
 def labelled_alarms(log: Path, choices: Choices) -> LabelledAlarms:
     lines = folder_event_lines(require_day_files(log)) if log.is_dir() else file_event_lines(log)
     alarms = [alarm for alarm in past_alarms(lines).values() if _is_in_period(alarm, choices)]
-    wanted = {alarm.id: alarm for alarm in alarms if alarm.outcome in choices.is_real and alarm.name != NOT_WATCHED}
+    answered = [alarm for alarm in alarms if alarm.outcome in choices.is_real]
+    wanted = {alarm.id: alarm for alarm in answered if alarm.name != NOT_WATCHED}
+    about_no_one = Counter((str(alarm.outcome), alarm.name) for alarm in answered if alarm.name == NOT_WATCHED)
     rows = []
     taken: Counter[str] = Counter()
     for stretch in _stretches(log, wanted, choices.rule_sets):
-        rows += _rows(stretch, choices)
-        taken[str(stretch.alarm.outcome)] += 1
-    return LabelledAlarms(rows, Counter(alarm.outcome for alarm in alarms), taken)
+        alarm = stretch.alarm
+        if stretch.rules.alarm(alarm.name).nobody:  # it says of no one what state they were in
+            about_no_one[str(alarm.outcome), alarm.name] += 1
+        else:
+            rows += _rows(stretch, choices)
+            taken[str(alarm.outcome)] += 1
+    return LabelledAlarms(rows, Counter(alarm.outcome for alarm in alarms), taken, about_no_one)
 
 
 def _is_in_period(alarm: PastAlarm, choices: Choices) -> bool:
@@ -148,15 +155,13 @@ class _Follower:
             self._recent.popleft()
 
     def _begin_stretch(self, alarm: PastAlarm, entry: Entry) -> None:
-        """An alarm with `nobody` says of no one what state they were in, so it gives no labels."""
         if self._run is None or self._rules is None:
             which = f" (fingerprint {self._run['fingerprint'][:FINGERPRINT_DIGITS]})" if self._run else ""
             raise InputError(
                 f"{entry.path}, line {entry.line.number}: the rules that raised this alarm{which} are not beside the "
                 "log. Give them as --rules MODEL."
             )
-        if self._rules.alarm(alarm.name).state:
-            self._stretches[alarm.id] = _Stretch(alarm, self._rules, self._run, list(self._recent))
+        self._stretches[alarm.id] = _Stretch(alarm, self._rules, self._run, list(self._recent))
 
 
 def _rows(stretch: _Stretch, choices: Choices) -> list[Row]:

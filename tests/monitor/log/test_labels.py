@@ -1,8 +1,11 @@
 """What `import log` makes of a room's log."""
 
+from dataclasses import replace
+
 import pandas as pd
 import pytest
 
+from logipar.ruleset import Alarm
 from tests.conftest import ROOT
 from tests.monitor.log.rooms import RULES, fall_rules
 
@@ -106,3 +109,16 @@ def test_false_alarms_cannot_be_given_an_alarm_state(room, run):
     answer(room, "false")
     refused = run("import", "log", room.folder, "--false-state", "Fallen", "--out", "labels.csv")
     assert refused.status == 2 and "raises an alarm" in refused.err
+
+
+def test_an_alarm_about_the_room_is_left_out_with_the_reason(room, run):
+    answer(room, "real", rules=replace(RULES, alarms=[Alarm("gone", nobody=["fine"], release=1)]))
+    table, said = imported(run, room.folder)
+    assert table.sequence.nunique() == 1
+    assert "Left out: 1 real gone. Such an alarm is about the room" in said and said.count("Left out") == 1
+
+
+def test_a_log_whose_only_answer_is_to_not_watched_is_refused_with_the_reason(room, run):
+    answer(room, "real", script="?" * 40, rules=fall_rules(weight=1.5))  # too light for an unknown fact to alarm
+    said = run("import", "log", room.folder, "--out", "labels.csv").err
+    assert "Left out: 1 real not_watched." in said and "none about a person was answered" in said
