@@ -1,13 +1,14 @@
-"""The states' scores, typeset as LaTeX equations."""
+"""The states' scores and the alarms, typeset as LaTeX equations."""
 
-from logipar.ruleset import RuleSet
+from logipar.ruleset import Alarm, RuleSet
 from logipar.symbolic.engines.sympy_engine import combined_formula, fact_symbols, score_formulas
+from logipar.text import duration_text
 
 _LINE_BREAK = " \\\\\n"
 
 
 def compile_latex(rules: RuleSet) -> str:
-    """Return an align* environment with an equation for each state, a term to a line, and for each combined fact."""
+    """Return an align* environment that defines each state's score, a term to a line, each combined fact and alarm."""
     import sympy
 
     symbols = fact_symbols(rules)
@@ -25,7 +26,27 @@ def compile_latex(rules: RuleSet) -> str:
     for fact in rules.combined_facts:
         definition = sympy.latex(combined_formula(fact, symbols), symbol_names=symbol_names)
         equations.append(f"{_fact_symbol(rules, fact.name)} ={{}}& {definition}")
+    equations += [_alarm_equation(rules, alarm) for alarm in rules.all_alarms]
     return "\\begin{align*}\n" + _LINE_BREAK.join(equations) + "\n\\end{align*}\n"
+
+
+def _alarm_equation(rules: RuleSet, alarm: Alarm) -> str:
+    """Its condition, and its settings on a second line."""
+    who = "someone" if alarm.state else "nobody"
+    states = r" \lor ".join(map(_italic, alarm.state or alarm.nobody))
+    terms = [rf"\mathrm{{{who}}}({states})"]
+    terms += [(r"\lnot " if literal.negated else "") + _fact_symbol(rules, literal.fact) for literal in alarm.when]
+    condition = r" \land ".join(terms)
+    settings = [f"{alarm.priority} priority"]
+    if alarm not in rules.alarms:
+        settings.append("follows the tracked state")
+    elif alarm.delay:
+        settings.append(f"for {duration_text(alarm.delay)}")
+    if alarm.between:
+        settings.append(f"from {alarm.between[0]} to {alarm.between[1]}")
+    if not alarm.enabled:
+        settings.append("off unless enabled")
+    return rf"\mathrm{{alarm}}({_italic(alarm.name)}) ={{}}& {condition}{_LINE_BREAK}  & \text{{{', '.join(settings)}}}"
 
 
 def _fact_symbol(rules: RuleSet, name: str) -> str:
