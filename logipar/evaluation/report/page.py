@@ -89,6 +89,7 @@ def report(
             *words.describe_tracking(rules),
             *words.describe_doubts(rules),
         ],
+        "alarms": [words.describe_alarm(rules, alarm) for alarm in rules.alarms],
         "graph": fact_graph(rules, observation.views, observation.shares),
         **_measures(scorecard, results),
         "leakage": _leakage(scorecard),

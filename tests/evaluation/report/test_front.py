@@ -253,7 +253,8 @@ def test_a_previous_version_may_have_other_states_or_lack_its_columns(bed_exit):
     )
     points, _, answers = changes_from(old, bed_exit, table)
     assert "wrong on the states that it lacks: “Unattended bed exit”." in text_of(points)
-    assert answers.state.tolist() == [bed_exit.state_index("resting"), -1] and answers.alarm.tolist() == [False, True]
+    assert answers.state.tolist() == [bed_exit.state_index("resting"), -1]
+    assert answers.alarms_on["unattended_exit"].tolist() == [False, True]
     lacking = changes_from(replace(old, rules=[Rule("r", when=["gone"], weights={"up": 2})]), bed_exit, table)
     assert lacking.answers is None and "could not be scored" in text_of(lacking.points)
 

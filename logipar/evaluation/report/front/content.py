@@ -21,6 +21,7 @@ _CAMERAS_UNTESTED = Point("The cameras were not tested: the table gave the facts
 class FrontPage:
     use: str | None
     does: Point
+    alarms: Excerpt
     not_for: str
     data: list[Point]
     outcomes: list[Outcome]
@@ -52,6 +53,7 @@ def front_page(
     outcomes = Outcomes(scorecard)
     rows = outcomes.rows(outcomes.own)
     does = purpose.what_it_does(model)
+    alarms = purpose.declared_alarms(model.rules)
     data = [provenance.tested_on(labelled, outcomes.counts.seconds), *provenance.held_out(model, labelled)]
     if model.sources and not scorecard.source_facts:
         data.append(_CAMERAS_UNTESTED)
@@ -59,13 +61,14 @@ def front_page(
     weaknesses = [*measured_weaknesses(scorecard, results, outcomes), *weak_training(model)]
     weaknesses.sort(key=lambda point: not point.is_warning)
 
-    whole_points = [does, *data, *proofs, *source_failures, *changes.points]
+    whole_points = [does, *alarms.points, *data, *proofs, *source_failures, *changes.points]
     whole_texts = [use or "none", purpose.NOT_FOR, outcomes.note(), *(point.text for point in whole_points)]
-    lines_taken = line_count(whole_texts) + len(rows) + _TABLE_EXTRA_LINES + len(fingerprints)
+    lines_taken = line_count(whole_texts) + len(rows) + _TABLE_EXTRA_LINES + len(fingerprints) + bool(alarms.left_out)
     shown_weaknesses, shown_claims = excerpts([weaknesses, claims], lines_taken=lines_taken)
     return FrontPage(
         use=use,
         does=does,
+        alarms=alarms,
         not_for=purpose.NOT_FOR,
         data=data,
         outcomes=rows,

@@ -1,11 +1,15 @@
 """What the model is for, and what it is not for."""
 
 from logipar.errors import InputError
-from logipar.evaluation.report.front.points import Point, listed
+from logipar.evaluation.report.front.fitting import Excerpt
+from logipar.evaluation.report.front.points import ALARMS_SHOWN, Point, listed, most_urgent_first
 from logipar.model import Model
+from logipar.ruleset import RuleSet
+from logipar.ruleset.words import describe_alarm
 
 LONGEST_USE = 400  # characters. More is refused, since a statement that is signed must not be cut short
 _STATES_SHOWN = 6
+_LONGEST_ALARM = 300
 
 NOT_FOR = (
     "This is research software, not a medical device, and it has had no clinical validation. Nobody's safety or "
@@ -33,3 +37,10 @@ def what_it_does(model: Model) -> Point:
     alarms += [alarm.name for alarm in model.rules.alarms if alarm.enabled]
     alarm = f"It raises an alarm on {listed(alarms)}." if alarms else "It raises no alarm."
     return Point(f"At each moment it reads facts from {evidence}, and its rules choose among {labels}. {alarm}")
+
+
+def declared_alarms(rules: RuleSet) -> Excerpt:
+    """One that is too long is left to a later page. Cut short, it would lose its delay and its hours."""
+    texts = [describe_alarm(rules, alarm) for alarm in most_urgent_first(rules.alarms)]
+    shown = [Point(text) for text in texts if len(text) <= _LONGEST_ALARM][:ALARMS_SHOWN]
+    return Excerpt(shown, len(texts) - len(shown))
