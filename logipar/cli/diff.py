@@ -87,7 +87,8 @@ def diff(
         if state_rows is not None:
             _print_changes("state", state_rows)
         if alarm_rows is not None:
-            _print_changes("alarm", [_in_words(change) for change in alarm_rows])
+            names = {alarm.name for model in (old_model, new_model) for alarm in model.rules.enabled_alarms}
+            _print_changes("alarm", [_in_words(change, by_name=len(names) > 1) for change in alarm_rows])
         if alarms:
             _print_logged_alarms(alarms)
     if difference.undecided:
@@ -100,8 +101,12 @@ def _as_dicts(changes: "Sequence[ChangedMoment | ChangedAlarm] | None") -> list[
     return [change._asdict() for change in changes]
 
 
-def _in_words(change: "ChangedAlarm") -> tuple[object, ...]:
-    return change.row, change.time, change.label, _ALARM_WORDS[change.old], _ALARM_WORDS[change.new]
+def _in_words(change: "ChangedAlarm", *, by_name: bool) -> tuple[object, ...]:
+    if by_name:
+        sides = [", ".join(names) or "none" for names in (change.old_alarms, change.new_alarms)]
+    else:
+        sides = [_ALARM_WORDS[change.old], _ALARM_WORDS[change.new]]
+    return change.row, change.time, change.label, *sides
 
 
 def _print_changes(subject: str, rows: Sequence[Sequence[object]]) -> None:

@@ -18,7 +18,7 @@ class Answers(NamedTuple):
     """What one model gives at each moment."""
 
     states: list[State]
-    alarm: np.ndarray  # after tracking
+    alarms: list[list[str]]  # the names of those that are on, sorted
 
 
 class Comparison(NamedTuple):
@@ -38,13 +38,15 @@ class ChangedMoment(NamedTuple):
 
 
 class ChangedAlarm(NamedTuple):
-    """A moment at which the alarm is on under one model only."""
+    """A moment at which some alarm is on under one model only. `old` and `new` say whether any is on."""
 
     row: int
     time: float | None
     label: str
     old: bool
     new: bool
+    old_alarms: list[str]
+    new_alarms: list[str]
 
 
 def compare(
@@ -78,8 +80,9 @@ def changed_states(comparison: Comparison) -> list[ChangedMoment]:
 def changed_alarms(comparison: Comparison) -> list[ChangedAlarm]:
     moments, old, new = comparison
     return [
-        ChangedAlarm(*_row_time_and_label(moments, moment), bool(old.alarm[moment]), bool(new.alarm[moment]))
-        for moment in np.flatnonzero(old.alarm != new.alarm).tolist()
+        ChangedAlarm(*_row_time_and_label(moments, moment), bool(before), bool(after), before, after)
+        for moment, (before, after) in enumerate(zip(old.alarms, new.alarms, strict=True))
+        if before != after
     ]
 
 
@@ -88,7 +91,8 @@ def _answers(rules: RuleSet, moments: Moments, observed: Observation | None) -> 
         decided = decide_table(rules, moments, observed.supplied, observed.scenes)
     else:
         decided = decide_table(rules, moments, moments.facts)
-    return Answers([rules.states[index] for index in decided.state], decided.alarm)
+    alarms = [sorted({condition.name for condition in on}) for on in decided.conditions]
+    return Answers([rules.states[index] for index in decided.state], alarms)
 
 
 def _row_time_and_label(moments: Moments, moment: int) -> tuple[int, float | None, str]:

@@ -105,9 +105,10 @@ def test_moments_whose_alarm_changes_are_listed_after_the_states(run):
     )
     found = json.loads(run("diff", BED_EXIT, "slow.toml", "--data", "s.csv", "--json").out)
     assert found["rows"] == []
+    names = {"old_alarms": ["unattended_exit"], "new_alarms": []}
     assert found["alarm_rows"] == [
-        {"row": 2, "time": 1, "label": "", "old": True, "new": False},
-        {"row": 3, "time": 2, "label": "", "old": True, "new": False},
+        {"row": 2, "time": 1, "label": "", "old": True, "new": False} | names,
+        {"row": 3, "time": 2, "label": "", "old": True, "new": False} | names,
     ]
     assert run("diff", BED_EXIT, "slow.toml", "--data", "s.csv").out.endswith(
         "\nThe state changes in 0 moments.\n"

@@ -31,7 +31,8 @@ def test_diff_runs_both_sides_on_the_facts(run):
     states = [replace(state, alarm=False) for state in starter.rules.states]
     Model(replace(starter.rules, states=states), starter.manifest, starter.sources).save("silent")
     result = run("diff", "starter", "silent", "--data", "facts.csv", "--json")
-    assert json.loads(result.out)["alarm_rows"][-1] == {"row": 6, "time": 5, "label": "on_floor", "old": 1, "new": 0}
+    last = json.loads(result.out)["alarm_rows"][-1]
+    assert (last["row"], last["time"], last["old_alarms"], last["new_alarms"]) == (6, 5, ["on_floor"], [])
     assert result.err.count(STANDS_IN) == 1
 
 

@@ -19,7 +19,7 @@ def test_a_deleted_alarm_changes_alarms_and_no_state(bed_exit, data):
     silent = replace(bed_exit, states=[replace(state, alarm=False) for state in bed_exit.states])
     comparison = compare(Model(bed_exit), Model(silent), data)
     assert changed_states(comparison) == []
-    assert changed_alarms(comparison) == [(row, row - 1, "", True, False) for row in (2, 3, 4)]
+    assert changed_alarms(comparison) == [(row, row - 1, "", True, False, ["unattended_exit"], []) for row in (2, 3, 4)]
 
 
 def test_a_longer_delay_changes_the_alarms_that_it_holds_back(bed_exit, data):
