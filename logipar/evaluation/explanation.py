@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from logipar import symbolic
+from logipar.data.decisions import decide_table
 from logipar.data.tables.moments import Moments
 from logipar.data.tables.timelines import sequence_numbers
 from logipar.errors import InputError, UndecidedError, suggest
@@ -16,14 +17,17 @@ from logipar.model.observation import observe
 from logipar.perception.readers import warm_up_seconds
 from logipar.progress import log
 from logipar.ruleset import RuleSet
+from logipar.ruleset.alarms import Condition
 from logipar.ruleset.columns import Cell, compared_cell, read_cell, read_cell_for
 from logipar.ruleset.constraints import violations
 from logipar.ruleset.inputs import Facts, as_facts
+from logipar.ruleset.parts import PRIORITIES
 from logipar.ruleset.timeline import UNKNOWN_SHARE
+from logipar.ruleset.words import describe_alarm
 from logipar.ruleset.yes_no import parse_truth
 from logipar.symbolic.queries.sentences import label
 from logipar.symbolic.solver.deadline import TIME_LIMIT
-from logipar.text import printable
+from logipar.text import number_text, printable
 
 # Allowances, in seconds, for the rounding of times.
 _TIME_TOLERANCE = 1e-9
@@ -93,10 +97,12 @@ def _moments_of_row(moments: Moments, row: int) -> np.ndarray:
 
 
 def explain(model: Model, moments: Moments, moment: int, questions: Questions) -> Explanation:
-    scene, cameras = _observe_moment(model, moments, moment)
+    scene, cameras, conditions = _observe_moment(model, moments, moment)
     one_moment = moments.take(np.array([moment]))
     empty_columns = [name for name in _used_columns(model.rules) if one_moment.column(name).is_empty[0]]
     explanation = explain_scene(model.rules, scene, cameras, empty_columns, questions)
+    if conditions is not None:
+        _add_alarms(explanation, model.rules, conditions)
     _warn_of_new_categories(model, questions.what_if)
     time = float(moments.time[moment])
     place = {"row": int(moments.rows[moment]) + 1, "time": None if math.isnan(time) else time}
@@ -134,21 +140,31 @@ def explain_scene(
     return explanation
 
 
-def _observe_moment(model: Model, moments: Moments, moment: int) -> tuple[np.ndarray, _CameraShares]:
-    """The moment's facts, from only as much of its timeline as the windows and the fact sources need."""
+def _observe_moment(
+    model: Model, moments: Moments, moment: int
+) -> tuple[np.ndarray, _CameraShares, Sequence[Condition] | None]:
+    """The moment's facts, and the alarms that are on if a declared one is enabled.
+
+    Facts need only as much of the timeline as the windows and the fact sources do. An alarm can rest on all of it.
+    """
+    has_alarms = any(alarm.enabled for alarm in model.rules.alarms)
     now = moments.time[moment]
     timeline = sequence_numbers(moments)
     is_so_far = (timeline == timeline[moment]) & (moments.time <= now)
     start = _earliest_needed(model.rules, moments.time[is_so_far], now) - warm_up_seconds(model.sources)
-    is_needed = is_so_far & (moments.time >= start - _HISTORY_TOLERANCE)
+    is_needed = is_so_far & (has_alarms | (moments.time >= start - _HISTORY_TOLERANCE))
     is_needed[moment] = True  # it may have no time
 
-    observation = observe(model, moments.take(is_needed))
+    needed = moments.take(is_needed)
+    observation = observe(model, needed)
     position = int(is_needed[:moment].sum())
     cameras = {}
     for fact, shares in observation.shares.items():
         cameras[fact] = dict(zip(observation.views, shares[position].tolist(), strict=True))
-    return observation.values[position], cameras
+    conditions = None
+    if has_alarms:
+        conditions = decide_table(model.rules, needed, observation.supplied, observation.scenes).conditions[position]
+    return observation.values[position], cameras, conditions
 
 
 def _earliest_needed(rules: RuleSet, times: np.ndarray, now: float) -> float:
@@ -166,6 +182,22 @@ def _earliest_needed(rules: RuleSet, times: np.ndarray, now: float) -> float:
 
 def _used_columns(rules: RuleSet) -> list[str]:
     return list(dict.fromkeys(fact.column for fact in rules.facts if fact.column and fact.name in rules.needed_facts))
+
+
+def _add_alarms(explanation: Explanation, rules: RuleSet, conditions: Sequence[Condition]) -> None:
+    answers = []
+    lines = []
+    for name, person, since in sorted(conditions, key=lambda each: PRIORITIES.index(rules.alarm(each.name).priority)):
+        alarm = rules.alarm(name)
+        start = None if math.isnan(since) else since
+        answers.append({"name": name, "priority": alarm.priority, "person": person, "since": start})
+        line = f"  {describe_alarm(rules, alarm)}"
+        if person is not None:
+            line += f" It is about person {person}."
+        if start is not None:
+            line += f" On since {number_text(start)} s."
+        lines.append(line)
+    explanation.add("alarms", answers, ["These alarms are on:", *lines] if lines else ["No alarm is on."])
 
 
 def _add_empty_columns(explanation: Explanation, rules: RuleSet, empty_columns: Container[str]) -> None:
