@@ -89,6 +89,7 @@ def report(
             *words.describe_tracking(rules),
             *words.describe_doubts(rules),
         ],
+        "alarms": [words.describe_alarm(rules, alarm) for alarm in rules.alarms],
         "graph": fact_graph(rules, observation.views, observation.shares),
         **_measures(scorecard, results),
         "leakage": _leakage(scorecard),
@@ -110,6 +111,8 @@ def _measures(scorecard: Scorecard, results: dict[str, Any]) -> dict[str, Any]:
         "numbers": results,
         "measures": list(zip(titles.measure_rows(results), titles.measure_meanings(results), strict=True)),
         "caveats": titles.caveats(results),
+        "alarm_header": titles.ALARM_HEADER,
+        "alarm_rows": titles.alarm_rows(results),
         "fact_header": titles.FACT_HEADER,
         "fact_rows": titles.fact_rows(results),
         "plots": {
