@@ -301,7 +301,7 @@ def test_a_newcomer_after_a_restart_never_has_the_id_of_someone_whose_alarm_wait
     ("fault", "reason", "problem"),
     [
         ("camera", "the camera a is lost (flat)", "a: The camera a is absent (flat)."),
-        ("sensor", "the sensor down has no reading", "a: The sensor down has no reading."),
+        ("sensor", "there is no reading from 1 sensor (down)", "a: The sensor down has no reading."),
         ("thread", "It has stopped making decisions", "a: It has stopped making decisions."),
         ("disk", "its log cannot be written (No space left", "a: Its log is not being written (No space left"),
     ],

@@ -23,6 +23,7 @@ _HASH_DIGITS = 64
 _HASH_SUFFIX_BYTES = len(b',"hash":""}') + _HASH_DIGITS
 HAS_EVENTS = b'"events":[{'  # inside a string, the quotes would be escaped
 _MAX_LINE_BYTES = 2**26
+_PREVIOUS_DAYS_HASH = re.compile(rb'"previous":"([0-9a-f]{64})"')
 _MOST_HASHES_TRIED = 20  # for the line after damaged ones
 _MAX_FORMAT = 999  # a higher number is a wrong value, and no later release
 # Strings of printable ASCII, of which the last may be cut short, and what JSON has between strings.
@@ -78,8 +79,9 @@ def sound_lines(texts: Iterable[bytes]) -> Iterator[Line]:
     previous_hashes = [""]
     for number, stored in enumerate(texts, 1):
         text = stored.rstrip(b"\r\n")
-        if number == 1 and record_type(text) == "day":
-            previous_hashes = [str((_parse_record(text) or {}).get("previous"))]
+        named = _PREVIOUS_DAYS_HASH.search(text) if number == 1 else None  # the line may be JSON no longer
+        if named:
+            previous_hashes = [named[1].decode()]
         digests = [_hash(previous, text[:-_HASH_SUFFIX_BYTES]) for previous in previous_hashes]
         digest = next((digest for digest in digests if text.endswith(_hash_suffix(digest))), None)
         if digest:

@@ -7,6 +7,7 @@ from datetime import timedelta
 import pytest
 
 from logipar.errors import InputError
+from logipar.monitor.log.chain import has_events, sound_lines
 from logipar.monitor.log.changed_alarms import changed_alarms
 from logipar.monitor.log.history import alarm_history
 from logipar.monitor.log.records import parse_record
@@ -141,3 +142,12 @@ def test_a_damaged_format_number_does_not_stop_the_room(room):
     room.run("..")
     assert room.heard("log_damaged", "file") == [(file.name,)]
     assert list(room.recorder.alarms.latched) == room.alarms[:1]
+
+
+@pytest.mark.parametrize("byte", [b"x", b"\xb8", b"\n", b'"'])
+def test_no_damaged_byte_of_a_days_first_line_loses_a_later_alarm(room, byte):
+    room.run(".|.DDDD")
+    whole = room.files[-1].read_bytes()
+    for place in range(whole.index(b"\n")):
+        texts = (whole[:place] + byte + whole[place + 1 :]).split(b"\n")
+        assert any(has_events(line.text) and b'"event":"alarm"' in line.text for line in sound_lines(texts)), place
