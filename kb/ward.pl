@@ -306,12 +306,30 @@ require_possible_columns(Scene) :-
 
 require_pattern(patterns(Column, Pairs, Patterns)) :-
     maplist(known_truth, Pairs, Truths),
-    (   memberchk(Truths, Patterns)
+    (   memberchk(Truths, Patterns),
+        \+ has_impossible_fraction(Pairs, Patterns)
     ->  true
     ;   include(has_known_value, Pairs, Given),
         throw(error(domain_error(facts_of_one_cell(Column), Given),
                     context(_, 'no cell gives these together; use record_facts/2')))
     ).
+
+% The truths of two literals that no cell gives together add up to 1 at most.
+has_impossible_fraction(Pairs, Patterns) :-
+    nth1(I, Pairs, _-One),
+    float(One),
+    One > 0,
+    One < 1,
+    nth1(J, Pairs, _-Other),
+    J \== I,
+    float(Other),
+    member(Sign-Truth, [1-One, 0-(1-One)]),
+    member(OtherSign-OtherTruth, [1-Other, 0-(1-Other)]),
+    Truth+OtherTruth > 1+1.0e-9,
+    \+ ( member(Pattern, Patterns),
+         nth1(I, Pattern, Sign),
+         nth1(J, Pattern, OtherSign)
+       ).
 
 has_known_value(_-Value) :-
     float(Value).

@@ -11,14 +11,15 @@ import numpy as np
 
 from logipar.errors import InputError, suggest
 from logipar.ruleset.base import RuleSetBase
-from logipar.ruleset.combined import with_combined
+from logipar.ruleset.combined import literal_truth, with_combined
 from logipar.ruleset.exclusions import column_exclusions
-from logipar.ruleset.parts import TRUE_ABOVE, Literal
+from logipar.ruleset.parts import TRUE_ABOVE
 
 # Each fact's confidence by its name, with None for unknown.
 Facts = Mapping[str, float | None]
 # A combined fact may be given too, as a table or a log has it, rounded.
 COMBINED_TOLERANCE = 1e-4
+_MOST_OF_EXCLUSIVE = 1 + 1e-9  # the sum of the truths of two literals that exclude each other
 
 
 def as_rows(rules: RuleSetBase, facts: Any) -> np.ndarray:
@@ -126,18 +127,16 @@ def _check_columns(rules: RuleSetBase, rows: np.ndarray) -> None:
 
 
 def _check_one_cell(rules: RuleSetBase, rows: np.ndarray, column: str) -> None:
-    """Refuse thresholds out of order, two categories at once, and a value in an empty cell."""
-    is_impossible = pattern_conflicts(rules, rows, column).all(axis=1)
-    if not is_impossible.any():
-        return
-    row = int(is_impossible.argmax())
-    known = {name: value for name, value in as_facts(rules, rows[row]).items() if value is not None}
-    true_literals = {Literal(name, negated=value <= TRUE_ABOVE) for name, value in known.items()}
-    one, other = next(pair for pair in column_exclusions(rules.columns[column]) if true_literals.issuperset(pair))
-    raise InputError(
-        f"The facts{_place(rows, row)} cannot happen: no cell of column {column!r} gives both {one} and {other}. "
-        "Get the column's facts from record_facts()."
-    )
+    """Refuse thresholds out of order, two categories at once, and a value in an empty cell, even as fractions."""
+    values = rows[:, [rules.fact_index[fact.name] for fact in rules.columns[column]]]
+    has_fraction = ((values > 0) & (values < 1)).any(axis=1)
+    for row in np.flatnonzero(has_fraction | pattern_conflicts(rules, rows, column).all(axis=1)).tolist():
+        for one, other in column_exclusions(rules.columns[column]):
+            if literal_truth(rules, one, rows[row]) + literal_truth(rules, other, rows[row]) > _MOST_OF_EXCLUSIVE:
+                raise InputError(
+                    f"The facts{_place(rows, row)} cannot happen: no cell of column {column!r} gives both "
+                    f"{one} and {other}. Get the column's facts from record_facts()."
+                )
 
 
 def _place(rows: np.ndarray, row: int) -> str:

@@ -38,6 +38,7 @@ RULES = RuleSet(
 LOW = RULES.record_facts({"plas": 90, "drug": "opioid"})
 TABLE_MODEL = ROOT / "tests/fixtures/format-1/table-model"
 IMPOSSIBLE = [{"above_165": 1}, {"sedative": 1}, {"above_100": 1, "no_plas": 1}]
+IMPOSSIBLE += [{"above_165": 0.5}, {"sedative": 0.5}, {"above_165": 0.95, "above_100": 0.55}]
 
 
 @pytest.fixture(scope="module")
