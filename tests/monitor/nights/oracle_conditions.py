@@ -237,6 +237,8 @@ class Conditions:
             # A source counts in whole seconds, and a restart goes on from its count.
             rounding = 1.0 if self._is_after_break else 0.0
             self._unseen[who].add(0.0 if self._is_after_break else passed, passed + rounding)
+            if who not in moment.who.values():  # a kill came before the log knew that they were hidden
+                self._unseen[who].set(0.0, self._unseen[who].most)
         self._off_mat.add(passed, passed)
         if world.postures[RESIDENT] == IN_BED and not world.is_mat_dead:
             self._off_mat.set(0.0, 0.0)
