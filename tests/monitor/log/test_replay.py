@@ -73,13 +73,14 @@ def test_a_log_that_is_cut_anywhere_is_carried_on_and_passes(tmp_path_factory, c
 
 @pytest.mark.slow
 @settings(max_examples=150)
-@given(st.data())
-def test_any_changed_byte_is_found_at_its_line(tmp_path_factory, data):
+@given(st.integers(0, 10**4), st.integers(-80, 10**4), st.sampled_from(b'01 a"}\xff'))
+def test_any_changed_byte_is_found_at_its_line(tmp_path_factory, place, at, byte):
     path = tmp_path_factory.mktemp("log") / "audit.jsonl"
     lines = record(path, MOVEMENT[:7]).splitlines()
-    place = data.draw(st.integers(0, len(lines) - 1))
-    line, at = bytearray(lines[place]), data.draw(st.integers(0, len(lines[place]) - 1))
-    line[at] = data.draw(st.sampled_from([byte for byte in b'01 a"}\xff' if byte != line[at]]))
+    place %= len(lines)  # ids and hashes differ from run to run, so no draw may depend on them
+    line = bytearray(lines[place])
+    at %= len(line)
+    line[at] = byte if line[at] != byte else ord("x")
     path.write_bytes(b"\n".join([*lines[:place], line, *lines[place + 1 :], b""]))
     assert replay(RULES, path).problem_line == place + 1
 

@@ -13,6 +13,7 @@ from logipar import Model
 from logipar.cli import main
 from logipar.model.storage import perception_hash
 from logipar.training.teaching import end_to_end
+from tests.monitor.scenes import records
 from tests.perception.taught.painted_ward import painted_starter, picture, use_painted_backbone, write_ward
 
 
@@ -103,9 +104,9 @@ def test_the_other_commands_take_it(run, taught, folder):
         f'format = 1\nmodel = "{taught}"\nlogs = "logs"\n[rooms.bed7]\ncameras = {{ bed = "{video}" }}\n'
     )
     assert run("ward", "ward.toml").status == 0
-    for log in (Path("log.jsonl"), *Path("logs/bed7").glob("*.jsonl")):
-        records = [json.loads(line) for line in log.read_text().splitlines()]
-        logged = [record["facts"]["in_gown"] for record in records if "state" in record and "facts" in record]
+    for log in ("log.jsonl", "logs/bed7"):
+        scenes = [moment["scene"] for moment in records("moment", log)]
+        logged = [next(iter(scene["people"].values()), scene)["facts"]["in_gown"] for scene in scenes]
         assert logged == pytest.approx(predicted["fact:in_gown"][:18].tolist(), abs=0.01)
 
 
