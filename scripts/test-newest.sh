@@ -20,6 +20,6 @@ cp -R logipar pyproject.toml README.md LICENSE "$work/source"
 "$uv" venv --quiet --python "$python" "$work/venv"
 "$uv" pip install --quiet --python "$work/venv/bin/python" "$(echo "$work"/*.whl)[dev]"
 
-cp -R tests benchmarks rules examples pyproject.toml "$work/tests"
+cp -R tests benchmarks scripts rules examples pyproject.toml "$work/tests"
 cd "$work/tests"
 OMP_NUM_THREADS=1 "$work/venv/bin/pytest" -q -n 2 --dist worksteal "$@"

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 from dataclasses import replace
+from importlib.util import find_spec
 from pathlib import Path
 
 import av
@@ -236,7 +237,8 @@ def test_explain_draws_a_still_picture_and_never_over_it(run):
 
 
 def report_frames(run, *flags):
-    assert run("report", "model", "moments.csv", "--out", "report.html", *flags).status == 0
+    status = 0 if find_spec("pysdd") else 3  # without ProbLog's compiler, one check is undecided
+    assert run("report", "model", "moments.csv", "--out", "report.html", *flags).status == status
     page = Path("report.html").read_text()
     stored = re.findall(r'"data:image/jpeg;base64,([^"]+)"', page)
     return page, [np.asarray(Image.open(io.BytesIO(base64.b64decode(each)))).astype(int) for each in stored]
