@@ -42,7 +42,7 @@ def test_its_rules_fit_on_a_page_and_its_properties_are_proved(run):
     assert [state.name for state in rules.states if state.alarm] == ["on_floor"]
     assert all(len(rule.when) >= 2 for rule in rules.rules if rule.weights.get("on_floor", 0) > 0)
     verified = json.loads(run("verify", "starter", "--json").out)
-    assert [each["holds"] for each in verified["properties"]] == [True] * 13
+    assert [each["holds"] for each in verified["properties"].values()] == [True] * 13
     assert verified["ok"] == bool(find_spec("pysdd"))  # without ProbLog's compiler, one check is undecided
 
 
