@@ -37,7 +37,8 @@ class Identities:
         self._id_by_track = {track: known for track, known in self._id_by_track.items() if _is_recent(track, tracked)}
         for person in list(self._earlier.values()):
             if person.boxes.keys().isdisjoint(legible_views):
-                people.append(unknown(person))
+                has_left = person.unseen and person.id not in self._staying  # the view showed their place empty
+                people += [] if has_left else [unknown(person)]
                 continue
             person = self._earlier[person.id] = replace(person, unseen=person.unseen + passed)
             if person.id in self._staying:

@@ -91,6 +91,7 @@ def test_a_seed_gives_the_same_night_again(outcomes):
         pytest.param(720, id="a kill before the reserve is cleared"),
         pytest.param(896, id="a damaged start record"),
         pytest.param(935, id="damage just before a torn last line"),
+        pytest.param(4021, id="darkness just after someone has left in a break"),
         pytest.param(338, id="a damaged line before a torn one"),
     ],
 )
