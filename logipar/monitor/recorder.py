@@ -40,7 +40,8 @@ _SECONDS_BETWEEN_DISK_WARNINGS = 6 * 3600.0
 _SECONDS_BETWEEN_LOG_ERRORS = 60.0
 _MAX_LATCHED_LISTED = 20
 _MAX_REFUSALS_A_MINUTE = 30  # each waits for the disk, so a faulty sender must not be able to fill the room's time
-_RUN_ID_DIGITS = 12
+_RUN_ID_LETTER = "a"  # or a spreadsheet would read an id such as 59048681384e-2 as a number
+_RUN_ID_DIGITS = 11
 _NO_BREAK = Break()
 _LATCHED_KEYS = ("id", "name", "priority", "person", "state", "clock", "label", "message", "escalated")
 
@@ -101,7 +102,7 @@ class Recorder:
         self._queued_events: list[Event] = []
         self._refusal_times: deque[float] = deque(maxlen=_MAX_REFUSALS_A_MINUTE)
         self._room_fields = {} if run.room is None else {"room": run.room}
-        self._run_id = uuid.uuid4().hex[:_RUN_ID_DIGITS]
+        self._run_id = _RUN_ID_LETTER + uuid.uuid4().hex[:_RUN_ID_DIGITS]
         self._event_count = 0
         self._offset = 0.0
         self._is_online = True
