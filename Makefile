@@ -3,7 +3,7 @@ BIN := .venv/bin
 LOWEST := .venv-lowest
 EXAMPLES := bed_exit ward
 
-.PHONY: demo test test-all test-slow test-gpu test-lowest test-newest tools lint kb reference setup swipl
+.PHONY: demo test test-all test-slow test-gpu test-lowest test-newest tools renderer lint kb reference setup swipl
 
 demo: setup
 	$(BIN)/logipar demo
@@ -14,7 +14,7 @@ test: setup
 
 test-all: lint test test-slow test-newest
 
-test-slow: setup tools
+test-slow: setup tools renderer
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist worksteal -m slow
 
 # The quick tests, on the lowest version of each direct dependency that pyproject.toml allows.
@@ -41,6 +41,11 @@ tools: setup
 	@for name in chromium ffmpeg openssl; do command -v $$name >/dev/null || sh scripts/install.sh $$name $$name || exit 1; done
 	@PATH="$$PATH:/usr/sbin" command -v mosquitto >/dev/null || sh scripts/install.sh mosquitto mosquitto
 	@PATH="$$PATH:.venv/tools/bin" command -v mediamtx >/dev/null || sh scripts/install-mediamtx.sh
+
+# For scripts/wards. The package needs none of it.
+renderer: setup
+	@for name in libegl1 libgl1 libgl1-mesa-dri; do dpkg -s $$name >/dev/null 2>&1 || sh scripts/install.sh $$name mesa || exit 1; done
+	@$(BIN)/python -c "import importlib.metadata as m; m.version('anny'), m.version('moderngl')" 2>/dev/null || $(BIN)/pip install --quiet --editable '.[renders]'
 
 lint: setup
 	$(BIN)/ruff check .

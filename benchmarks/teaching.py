@@ -8,11 +8,11 @@ from benchmarks.teaching_parts.cached_backbone import cached_backbone
 from benchmarks.teaching_parts.commands import commands
 from benchmarks.teaching_parts.fusion import fusion
 from benchmarks.teaching_parts.new_facts import new_facts
-from benchmarks.teaching_parts.states import gmdcsa24, urfall
+from benchmarks.teaching_parts.states import urfall
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (urfall, gmdcsa24, new_facts, fusion, commands)}
+    parts = {part.__name__: part for part in (urfall, new_facts, fusion, commands)}
     arguments = parts_parser(__doc__, parts).parse_args()
     hide_warnings()
     torch.set_num_threads(1)

@@ -19,6 +19,8 @@ from logipar.training.request import Request
 from logipar.training.settings import CameraSettings, RuleSettings
 
 ROOT = Path(__file__).parent.parent
+# Five rules over three facts, with `alarm = true` on a state. Models that were made from them are still in use.
+FIRST_STARTER_RULES = ROOT / "logipar/model/starter/earlier/rules_05769b0a4e95.toml"
 # For a camera model in a few seconds.
 SMALL = ["--backbone", "test_byobnet", "--no-pretrained", "--image-size", "32x32", "--steps", "12", "--batch-size", "8"]
 

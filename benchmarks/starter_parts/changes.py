@@ -1,54 +1,46 @@
-"""The same footage through a worse camera, or with a second person pasted in."""
+"""The same footage through a worse camera, or with a second person beside it."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import cycle
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
-from PIL import Image, ImageFilter, ImageOps
+from PIL import Image, ImageOps
 
-from benchmarks.starter_parts.clips import FPS, Change, Clip, filmed
-from logipar.perception.people.pose import PoseEstimator, square_region
-from logipar.perception.people.pretrained import POSE_DETECTOR, POSE_LANDMARKS, pretrained_file
+from benchmarks.starter_parts.clips import FPS
+from logipar.data.video.decoding import read_video
+from scripts.wards.filming import write_video
 
 _DARKENING = 0.15
 _NOISE_IN_THE_DARK = 2.0  # grey levels
 
-Cutout = tuple[Image.Image, Image.Image]  # a frame, and the mask of the person in it
+Change = Callable[[Sequence[Image.Image]], Iterable[Image.Image]]
 
 
-def _darkened(image: Image.Image) -> Image.Image:
-    pixels = np.asarray(image)
-    noise = np.random.default_rng(int(pixels.sum())).normal(0, _NOISE_IN_THE_DARK, pixels.shape)
-    return Image.fromarray((_DARKENING * pixels + noise).clip(0, 255).astype(np.uint8))
+def _darkened(images: Sequence[Image.Image]) -> Iterator[Image.Image]:
+    random = np.random.default_rng(0)
+    for pixels in map(np.asarray, images):
+        noise = random.normal(0, _NOISE_IN_THE_DARK, pixels.shape)
+        yield Image.fromarray((_DARKENING * pixels + noise).clip(0, 255).astype(np.uint8))
+
+
+def _encoded_again(images: Sequence[Image.Image]) -> list[Image.Image]:
+    with TemporaryDirectory() as scratch:
+        path = Path(scratch, "again.mp4")
+        write_video(path, images, FPS)
+        return [frame.image for frame in read_video(path, [number / FPS for number in range(len(images))])]
 
 
 CHANGES: dict[str, Change] = {
+    "Encoded again, as H.264": _encoded_again,
+    "Grey": lambda images: (image.convert("L").convert("RGB") for image in images),
     "Darkened to 15%, with noise": _darkened,
-    "Grey": lambda image: image.convert("L").convert("RGB"),
-    "Mirrored": ImageOps.mirror,
-    "At 120 lines": lambda image: image.reduce(2),  # the clips have 240 lines as they are
+    "Mirrored, at 120 lines": lambda images: (ImageOps.mirror(image.reduce(2)) for image in images),
 }
 
 
-@cache
-def upright_person(clip: Clip) -> list[Cutout]:
-    """Cut out by BlazePose, on which none of the starter's facts depends."""
-    estimator = PoseEstimator(pretrained_file(POSE_DETECTOR), pretrained_file(POSE_LANDMARKS))
-    cutouts = []
-    for image in filmed(clip.path)[: int(clip.upright_until * FPS)]:
-        pose = estimator.find(image, square_region(np.array(image.size) / 2, max(image.size)))
-        if pose:
-            ys, xs = np.mgrid[: image.height, : image.width]
-            mask = Image.fromarray(pose.covers(np.stack([xs, ys], axis=-1))).convert("L")
-            cutouts.append((image, mask.filter(ImageFilter.GaussianBlur(0.7))))
-    return cutouts
-
-
-def with_second_person(images: Iterable[Image.Image], cutouts: Sequence[Cutout]) -> Iterator[Image.Image]:
-    """In front of everything, going to and fro where they walked in their own clip."""
-    for image, (frame, mask) in zip(images, cycle([*cutouts, *reversed(cutouts)]), strict=False):
-        size = (round(frame.width * image.height / frame.height), image.height)
-        composite = image.copy()
-        composite.paste(frame.resize(size), ((image.width - size[0]) // 2, 0), mask.resize(size))
-        yield composite
+def side_by_side(images: Iterable[Image.Image], upright: Sequence[Image.Image]) -> Iterator[Image.Image]:
+    """The other clip plays forwards and backwards on the right."""
+    for left, right in zip(images, cycle([*upright, *reversed(upright)]), strict=False):
+        yield Image.fromarray(np.hstack([left, right]))

@@ -1,6 +1,7 @@
 """The clips that the starter is scored on, as frames at its own rate. Nothing was fitted on any of them."""
 
-from collections.abc import Callable, Iterator, Sequence
+import math
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,11 +17,10 @@ FPS = 3
 HELD_SECONDS = 5  # the clips stop right after the fall, and a real faller stays down
 _SENSOR_NOISE = 2.0  # grey levels, on the held frame
 _GENERATED_LANDING = 2.5  # seconds; the generated clips have no times, and most falls have landed by then
+_GENERATED_IN_BED = 1.5  # so an alarm before this has taken the bed for the floor
 
 DEVELOPMENT_GROUPS = (1, 2)
 TEST_GROUPS = (3, 4)
-
-Change = Callable[[Image.Image], Image.Image]
 
 
 class Clip(NamedTuple):
@@ -29,7 +29,7 @@ class Clip(NamedTuple):
     room: str
     kind: str  # "ends on the floor", "gets up again", "on a bed or sofa" or "nobody lies down"
     lying_from: float | None = None
-    upright_until: float = 0.0
+    upright_until: float = 0.0  # when a fall begins. It is infinite if there is none
 
 
 def urfall_clips(groups: Sequence[int]) -> list[Clip]:
@@ -45,9 +45,21 @@ def urfall_clips(groups: Sequence[int]) -> list[Clip]:
             else:
                 kind = "on a bed or sofa" if row.lying_surface else "nobody lies down"
             lying_from = own.time[is_lying].min() if is_lying.any() else None
-            upright_until = own.time[own.label != "not_lying"].min()
+            is_fall = row.lying_surface == "floor"
+            upright_until = own.time[own.label != "not_lying"].min() if is_fall else math.inf
             path = folder / f"videos/{row.sequence}-cam0-rgb.mp4"
             clips.append(Clip(row.sequence, path, row.room, kind, lying_from, upright_until))
+    return clips
+
+
+def le2i_clips() -> list[Clip]:
+    clips = []
+    for row in pd.read_csv(data_folder() / "le2i/clips.csv").itertuples():
+        file = data_folder() / "le2i" / row.path
+        if math.isnan(row.fall_start):
+            clips.append(Clip(file.stem, file, "coffee_room", "nobody lies down", upright_until=math.inf))
+        else:
+            clips.append(Clip(file.stem, file, "coffee_room", "ends on the floor", row.fall_end, row.fall_start))
     return clips
 
 
@@ -56,9 +68,9 @@ def left_out_generated_clips() -> list[Clip]:
     for path, kind in generated_clips(data_folder(), left_out=True).items():
         file = data_folder() / path
         if kind == "fall":
-            clips.append(Clip(file.stem, file, "generated", "ends on the floor", _GENERATED_LANDING))
+            clips.append(Clip(file.stem, file, "generated", "ends on the floor", _GENERATED_LANDING, _GENERATED_IN_BED))
         else:
-            clips.append(Clip(file.stem, file, "generated", "on a bed or sofa"))
+            clips.append(Clip(file.stem, file, "generated", "on a bed or sofa", upright_until=math.inf))
     return clips
 
 

@@ -15,8 +15,8 @@ import torch
 from PIL import Image
 
 from logipar.perception.people import PeopleSource
-from logipar.perception.people.backbone import PATCH_SIDE, WIDTH, Backbone, Encoding
-from logipar.perception.people.pretrained import BACKBONE, pretrained_file
+from logipar.perception.people.backbone import PATCH_SIDE, Backbone, Encoding
+from logipar.perception.people.pretrained import BACKBONE, WIDTH, pretrained_file
 
 
 @dataclass

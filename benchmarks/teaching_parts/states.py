@@ -1,7 +1,7 @@
 """Rules for a data set's own states, from its state labels alone."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -10,11 +10,9 @@ from benchmarks.folds import leave_out
 from benchmarks.scoring import print_f1
 from benchmarks.teaching_parts.black_boxes import black_box_answers
 from benchmarks.teaching_parts.models import answers_from, footage_of, moments_read_in_training, taught_model
-from benchmarks.teaching_parts.refitted_starter import starter_without
-from benchmarks.teaching_parts.tables import gmdcsa24_table, urfall_table
+from benchmarks.teaching_parts.tables import urfall_table
 from logipar import Model
 from logipar.data.tables.moments import Moments, read_moments
-from logipar.model.observation import trained_fps
 
 _USES_LOOKS = {"Logi-PAR": True, "With `--no-looks`": False}
 
@@ -24,26 +22,14 @@ def urfall() -> None:
     moments = read_moments(urfall_table())
     groups = sorted(set(moments.subject))
     print_header("UR Fall, macro-F1", *groups, "Pooled")
-    _compare([leave_out(moments, group) for group in groups], lambda group: starter)
+    _compare([leave_out(moments, group) for group in groups], starter)
 
 
-def gmdcsa24() -> None:
-    """Segments are sampled at the starter's rate to train on, and as in `benchmarks.video` to test on."""
-    table = gmdcsa24_table()
-    to_train_on = read_moments(table, fps=trained_fps(Model.load("starter")))
-    to_test_on = read_moments(table)
-    subjects = sorted(set(to_test_on.subject))
-    folds = [(leave_out(to_train_on, subject)[0], leave_out(to_test_on, subject)[1]) for subject in subjects]
-    print_header("GMDCSA24, macro-F1", *(f"Subject {subject}" for subject in subjects), "Pooled")
-    _compare(folds, lambda subject: starter_without(f"Subject {subject}"))
-
-
-def _compare(folds: Sequence[tuple[Moments, Moments]], starter_to_test_on: Callable[[str], Model]) -> None:
+def _compare(folds: Sequence[tuple[Moments, Moments]], starter: Model) -> None:
     """Each fold is the moments to train on, and one subject's to test on."""
     answers: dict[str, list[np.ndarray]] = defaultdict(list)
     rule_counts = defaultdict(list)
     for training, test in folds:
-        starter = starter_to_test_on(test.subject[0])
         test_footage = footage_of(starter, test)
         for name, looks in _USES_LOOKS.items():
             model = taught_model(starter, training, looks=looks)

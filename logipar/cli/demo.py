@@ -1,7 +1,6 @@
 """The `demo` command."""
 
 import shlex
-import shutil
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,8 +11,7 @@ from logipar.cli import options
 from logipar.cli.runs import new_run
 from logipar.cli.saving import after_saving, new_model_folder
 from logipar.cli.verify import verification_text
-from logipar.errors import InputError
-from logipar.files import STARTER_FOLDER, write_text
+from logipar.files import write_text
 from logipar.progress import log
 
 if TYPE_CHECKING:
@@ -27,15 +25,14 @@ _STEPS = 800
 _EXPLAINED_STATE = "unattended_exit"
 
 # Within the demo's folder.
-_BEDROOM_VIDEO = "bedroom.mp4"
-_OVERLAY_VIDEO = "seen.mp4"
 _WARD_FOLDER = "ward"
 _WARD_TABLE = f"{_WARD_FOLDER}/moments.csv"
 _EXPORTS = {"prolog": "ward.pl", "problog": "ward.plp"}
 
 
 def demo(out: options.OutFolder = None, seed: options.Seed = 0, device: options.Device = "auto") -> None:
-    """Watch a drawn fall with the starter. Then learn a simulated ward's rules, check them, and explain an alarm."""
+    """Watch two bed exits with the starter. Then learn a simulated ward's rules, check them, and explain an alarm."""
+    from logipar.cli.demo_bedroom import watch_bedroom
     from logipar.cli.summary import training_summary
     from logipar.data.simulation import ward
     from logipar.data.tables.moments import read_moments
@@ -47,7 +44,7 @@ def demo(out: options.OutFolder = None, seed: options.Seed = 0, device: options.
     request = ward_request(seed=seed, device=device)
     folder = out or new_run("demo")
     with new_model_folder(folder) as draft:
-        _watch_bedroom(draft, device)
+        watch_bedroom(draft, device)
         log.info("Simulating %d rooms, with three cameras in each", _ROOMS)
         table = ward.simulate(draft / _WARD_FOLDER, rooms=_ROOMS, moments=_MOMENTS_A_ROOM, seed=seed)
         trained = pipeline.train(read_moments(table), request)
@@ -95,24 +92,6 @@ def ward_request(*, seed: int = 0, device: str = "auto") -> "Request":
     )
 
 
-def _watch_bedroom(folder: Path, device: str) -> None:
-    from logipar import Model
-    from logipar.data.simulation import bedroom
-    from logipar.evaluation.watching import watch_videos
-    from logipar.evaluation.watching.outcome import describe_outcome
-
-    video = folder / _BEDROOM_VIDEO
-    shutil.copyfile(bedroom.VIDEO, video)
-    starter = Model.load(STARTER_FOLDER, device=device)
-    try:
-        outcome = watch_videos(starter, {video.stem: video}, out=folder / _OVERLAY_VIDEO)
-    except InputError as error:  # The starter's weights are a download, and the rest of the demo needs no network.
-        log.warning("The starter could not watch %s, so the demo goes on with the ward.\n%s", _BEDROOM_VIDEO, error)
-        return
-    print(f"The starter, watching {_BEDROOM_VIDEO}, which is drawn and not filmed:\n")
-    print(*describe_outcome(starter.rules, outcome), sep="\n", end="\n\n", flush=True)
-
-
 def _export(rules: "RuleSet", folder: Path) -> None:
     from logipar import symbolic
 
@@ -129,10 +108,13 @@ def _print_explanation(model: "Model", moments: "Moments", moment: int) -> None:
 
 
 def _suggest_commands(folder: Path, row: int) -> None:
+    from logipar.cli.demo_bedroom import OVERLAY_VIDEO
+    from logipar.data.simulation.bedroom import VIDEO
+
     quoted = shlex.quote(str(folder))
     log.info("\nIt is all in %s.", quoted)
-    if (folder / _OVERLAY_VIDEO).exists():
-        log.info("Play %s/%s to see what the starter saw.", quoted, _OVERLAY_VIDEO)
-    log.info("Try:\n  logipar watch %s/%s", quoted, _BEDROOM_VIDEO)
+    if (folder / OVERLAY_VIDEO).exists():
+        log.info("Play %s/%s to see what the starter saw.", quoted, OVERLAY_VIDEO)
+    log.info("Try:\n  logipar watch %s/%s --enable bed_exit", quoted, VIDEO.name)
     log.info("  swipl %s/%s", quoted, _EXPORTS["prolog"])
     log.info("  logipar explain %s %s/%s --row %d --all", quoted, quoted, _WARD_TABLE, row)

@@ -23,9 +23,11 @@ def export_rules(
     ] = None,
     out: options.OutFile = None,
     module: Annotated[str, Option(help="The Prolog module's name.")] = "logipar_kb",
+    enable: options.Enable = None,
 ) -> None:
     """Write the rules as a knowledge base, as text or as formulas."""
     from logipar import RuleSet, symbolic
+    from logipar.ruleset.policy import with_enabled
 
     if model is None:
         model = newest_run()
@@ -33,7 +35,8 @@ def export_rules(
     if not language:
         suffix = out.suffix.lower() if out else ""
         language = _LANGUAGE_BY_SUFFIX.get(suffix, "prolog")
-    text = symbolic.export_rules(RuleSet.load(model), language, module=module, categories=_trained_categories(model))
+    rules = with_enabled(RuleSet.load(model), enable or ())
+    text = symbolic.export_rules(rules, language, module=module, categories=_trained_categories(model))
     output.emit(text, out)
 
 

@@ -55,7 +55,7 @@ def monitor(
     from logipar.model.given_cells import checked_columns
     from logipar.model.observation import watching_fps
     from logipar.model.rooms import given_zones
-    from logipar.monitor.live_facts import load_skeleton_weights, warm_up
+    from logipar.monitor.live_facts import warm_up
     from logipar.perception.source import Room
     from logipar.ruleset.policy import enabling
     from logipar.ward.file import MOST_FPS
@@ -96,8 +96,6 @@ def monitor(
             has_daily_files=False,
         )
         warm_up(loaded, plan.room)
-        if room is not None:  # only a named room's alarms have figures
-            load_skeleton_weights(loaded)
         _watch_and_show(plan, mqtt, realtime=realtime)
 
 

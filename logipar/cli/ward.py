@@ -27,7 +27,9 @@ def ward(
     ] = False,
     realtime: Annotated[bool, Option("--realtime", help="Play video files at their own speed.")] = False,
     http: Annotated[str | None, Option(metavar="HOST:PORT", help="Serve the board, metrics and health.")] = None,
-    demo: Annotated[bool, Option("--demo", help="In place of FILE: write a ward of drawn clips under runs/.")] = False,
+    demo: Annotated[
+        bool, Option("--demo", help="In place of FILE: write a ward of rendered clips under runs/.")
+    ] = False,
     device: options.Device = "auto",
 ) -> None:
     """Watch many rooms in one process, with a board for the staff."""

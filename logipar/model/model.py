@@ -5,13 +5,12 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from logipar.errors import at
 from logipar.files import model_path, new_folder
 from logipar.model.observation import read_data
 from logipar.model.parts import ModelParts
 from logipar.model.prediction import prediction_table
 from logipar.model.storage import read_model, write_model
-from logipar.ruleset.policy import enabling, with_policy
+from logipar.ruleset.policy import with_enabled
 from logipar.symbolic.solver.deadline import TIME_LIMIT
 
 if TYPE_CHECKING:
@@ -23,7 +22,7 @@ class Model(ModelParts):
 
     @classmethod
     def load(cls, path: str | PathLike[str], *, device: str = "auto") -> "Model":
-        """Read a model's folder, a bare rules file, or "starter". With cameras, it loads torch at its first use."""
+        """Read a model's folder, a bare rules file, or "starter". Only one with cameras loads torch."""
         parts = read_model(model_path(path), device)
         return cls(parts.rules, parts.manifest, parts.sources)
 
@@ -34,8 +33,7 @@ class Model(ModelParts):
 
     def enabling(self, alarms: Iterable[str]) -> "Model":
         """The same model, with these alarms switched on."""
-        with at("--enable"):
-            return Model(with_policy(self.rules, enabling(alarms)), self.manifest, self.sources)
+        return Model(with_enabled(self.rules, alarms), self.manifest, self.sources)
 
     def predict(
         self,

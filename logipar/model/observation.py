@@ -87,8 +87,13 @@ def _reads_footage(model: ModelParts, moments: Moments) -> bool:
     if moments.views or not moments.facts:
         return True
     rules = model.rules
-    needed = {name for name in rules.needed_facts if rules.fact(name).supplied}
-    return not needed <= moments.facts.keys()
+    missing = sorted(name for name in rules.needed_facts - moments.facts.keys() if rules.fact(name).supplied)
+    if missing:
+        raise InputError(
+            f"{moments.table.name} has no view: column, and the model reads footage. Add one, such as view:room, "
+            f"or give the facts that it lacks: {', '.join(f'fact:{name}' for name in missing)}."
+        )
+    return False
 
 
 def observe(model: ModelParts, moments: Moments) -> Observation:

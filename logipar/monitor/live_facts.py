@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple, TypedDict
+from typing import NamedTuple, TypedDict
 
 from PIL import Image
 
@@ -13,8 +13,7 @@ from logipar.monitor.camera_health import CameraHealth
 from logipar.monitor.cameras.camera import Shot
 from logipar.monitor.identities import Identities
 from logipar.perception.readers import JointReader, look_backs_of
-from logipar.perception.source import Mark, Room, SkeletonFinder, marks_about
-from logipar.progress import log
+from logipar.perception.source import Mark, Room, marks_about
 from logipar.scene import Scene
 
 NOT_GIVEN = "not given"  # the fault of a view that the model has and the room has not
@@ -33,33 +32,19 @@ class Figure(TypedDict):
     label: str  # such as "down, on a bed"
     is_subject: bool  # whether the alarm, or the room's state, is about this person
     box: list[float]  # left, top, right, bottom
-    lines: list[list[float]]  # each is x, y, x, y. There are none if no skeleton was found
+    lines: list[list[float]]  # each is x, y, x, y. A source may give none
 
 
-class Figures(Sequence[Figure]):
-    """A skeleton costs as much as a decision, so it is found only when a figure is read, and only for the subject."""
+class Figures(NamedTuple):
+    """All three are by view."""
 
-    def __init__(
-        self, views: Sequence[str] = (), frames: Sequence[Frame | None] = (), marks: Sequence[Sequence[Mark]] = ()
-    ) -> None:
-        """All three are by view."""
-        self._views = views
-        self._frames = frames
-        self._marks = marks
-        by_view = zip(views, frames, marks, strict=True)
-        self._marked = [(view, frame, mark) for view, frame, of_view in by_view if frame for mark in of_view]
-        self._figures: list[Figure] | None = None
+    views: Sequence[str] = ()
+    sizes: Sequence[tuple[int, int] | None] = ()  # of the frames
+    marks: Sequence[Sequence[Mark]] = ()
 
-    def about(self, person: int | None) -> "Figures":
-        return Figures(self._views, self._frames, marks_about(person, self._marks))
-
-    def __len__(self) -> int:
-        return len(self._marked)
-
-    def __getitem__(self, index: Any) -> Any:
-        if self._figures is None:  # not a cached_property, whose one lock all rooms would share in Python 3.11
-            self._figures = [_figure(view, frame, mark) for view, frame, mark in self._marked]
-        return self._figures[index]
+    def about(self, person: int | None) -> list[Figure]:
+        by_view = zip(self.views, self.sizes, marks_about(person, self.marks), strict=True)
+        return [_figure(view, size, mark) for view, size, marks in by_view if size for mark in marks]
 
 
 class LiveFacts(NamedTuple):
@@ -92,7 +77,8 @@ class LiveReader:
         legible_views = [view for view, is_legible in zip(self._views, seen.legible, strict=True) if is_legible]
         people = self._identities.follow(seen.scene.people, legible_views, passed)
         marks = [[self._with_lasting_id(mark) for mark in of_view] for of_view in seen.marks]
-        return LiveFacts(replace(seen.scene, people=people), faults, Figures(self._views, now, marks))
+        sizes = [frame.image.size if frame else None for frame in now]
+        return LiveFacts(replace(seen.scene, people=people), faults, Figures(self._views, sizes, marks))
 
     def _with_lasting_id(self, mark: Mark) -> Mark:
         return mark if mark.person is None else mark._replace(person=self._identities.id_of(mark.person))
@@ -122,13 +108,6 @@ def _has_stalled(shot: Shot, look_back: float) -> bool:
     return shot.arrival is not None and shot.frame is shot.earlier.get(look_back)
 
 
-def load_skeleton_weights(model: Model) -> None:
-    """Now, so that no alarm has to wait for them."""
-    for source in model.sources:
-        if isinstance(source, SkeletonFinder):
-            source.load_skeleton_weights()
-
-
 def warm_up(model: Model, room: Room) -> None:
     """A network's first pass is slow, above all on a GPU, so a spare reader makes it before the clock starts."""
     frames = [Frame(Image.new("RGB", _WARM_UP_SIZE)) for _ in room.views]
@@ -136,20 +115,13 @@ def warm_up(model: Model, room: Room) -> None:
     JointReader(model.sources, room).read([Frames(0.0, frames, earlier)])
 
 
-def _figure(view: str, frame: Frame, mark: Mark) -> Figure:
+def _figure(view: str, size: tuple[int, int], mark: Mark) -> Figure:
+    width, height = size
     return Figure(
         view=view,
-        aspect=round(frame.image.width / frame.image.height, _DECIMALS),
+        aspect=round(width / height, _DECIMALS),
         label=mark.label,
         is_subject=mark.is_subject,
         box=[round(share, _DECIMALS) for share in mark.box],
-        lines=_lines(mark, frame) if mark.is_subject else [],
+        lines=[[round(share, _DECIMALS) for end in line for share in end] for line in mark.lines],
     )
-
-
-def _lines(mark: Mark, frame: Frame) -> list[list[float]]:
-    try:
-        return mark.lines(frame).reshape(-1, 4).clip(0, 1).round(_DECIMALS).tolist()
-    except Exception as error:  # an alarm is waiting for this, and must go out without it
-        log.warning("No stick figure could be drawn: %s", error)
-        return []

@@ -299,9 +299,9 @@ class Recorder:
             fields = {"state": decision.lead.state, "message": messages.pager_message(room, condition.name, "")}
         if condition.name == NOT_WATCHED:
             fields["causes"] = list(self._blindness.causes)
-        elif room is not None and self.seen.figures:
+        elif room is not None and (figures := self.seen.figures.about(condition.person)):
             # The board shows it, also after a restart, so it goes into the log.
-            fields["figure"] = list(self.seen.figures.about(condition.person))
+            fields["figure"] = figures
         return fields
 
     def _queue_new_faults(self) -> None:

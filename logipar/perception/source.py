@@ -7,7 +7,7 @@ A kind of source is a module of this package, named as the kind, with a function
 `settings` is what the source's `settings()` gave when the model was saved.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
@@ -26,13 +26,16 @@ class Room(NamedTuple):
         return tuple(zone for zone in self.zones if zone.view in (None, self.views[view]))
 
 
+Line = Sequence[Sequence[float]]  # x and y at each end, as shares of the frame
+
+
 class Mark(NamedTuple):
-    """Something that a source found in a frame, to draw. It must not hold on to the frame."""
+    """Something that a source found in a frame, to draw."""
 
     box: Box
     label: str  # such as "on the feet" or "out of sight"
     is_subject: bool  # whether the facts that are shown describe this one. For a person, `marks_about` sets it
-    lines: Callable[[Frame], np.ndarray]  # (line, end, xy) shares: the skeleton, or none. Costly, so called to draw
+    lines: Sequence[Line] = ()  # of a stick figure
     person: int | None = None
 
 
@@ -105,14 +108,6 @@ class ZoneProposer(Protocol):
 
     def propose_zones(self, frames: Sequence[Frame]) -> Zones:
         """The zones that it finds in a few frames of one view. It may find none."""
-
-
-@runtime_checkable
-class SkeletonFinder(Protocol):
-    """A source whose marks need weights of their own may also be this."""
-
-    def load_skeleton_weights(self) -> None:
-        """Fetch and load them now, so that no alarm has to wait for that."""
 
 
 class LoadContext(NamedTuple):

@@ -72,6 +72,14 @@ class RuleSetBase:
         return frozenset(self.with_inputs([*self.used_facts, *of_alarms], through_windows=True))
 
     @cached_property
+    def made_for_alarms(self) -> frozenset[str]:
+        """The names of the windows and combined facts that some alarm's `when` rests on, and no rule."""
+        literals = [literal for alarm in self.alarms for literal in alarm.when]
+        of_alarms = self.with_inputs([literal.fact for literal in literals], through_windows=True)
+        of_rules = self.with_inputs(self.used_facts, through_windows=True)
+        return frozenset(fact.name for fact in self.derived_facts if fact.name in of_alarms - of_rules)
+
+    @cached_property
     def all_alarms(self) -> tuple[Alarm, ...]:
         """One for each state with `alarm = true`, whose timing is the tracker's, and then the declared ones."""
         delay = self.tracking.delay

@@ -47,3 +47,8 @@ def as_logged(in_force: RuleSet, policy: Policy) -> Policy:
 
 def enabling(names: Iterable[str]) -> Policy:
     return {name: {"enabled": True} for name in names}
+
+
+def with_enabled(rules: RuleSet, alarms: Iterable[str]) -> RuleSet:
+    with at("--enable"):
+        return with_policy(rules, enabling(alarms))

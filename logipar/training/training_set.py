@@ -126,7 +126,7 @@ class TrainingSet:
             for fact in rules.facts
             if fact.name in supplied or fact.is_combined or (fact.column is not None and fact.name in rules.input_facts)
         ]
-        return window_facts(self.start, watched, lengths)
+        return window_facts(self.start, [name for name in watched if name not in rules.made_for_alarms], lengths)
 
     def _values(self, supplied: Supplied, *, fill_unknown: bool) -> np.ndarray:
         if not self.declared.facts:

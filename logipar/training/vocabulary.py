@@ -11,7 +11,7 @@ from logipar.data.tables.moments import Moments
 from logipar.errors import InputError, at, suggest
 from logipar.limits import require_within
 from logipar.progress import log
-from logipar.ruleset import Fact, RuleSet, State
+from logipar.ruleset import Alarm, Fact, RuleSet, State
 from logipar.training.request import Request
 from logipar.training.rules.declarations import PRIOR_DECIMALS, states_for, with_combined_priors
 
@@ -22,7 +22,7 @@ _FEW_ROWS_A_LABEL = 4
 
 
 def declared_rules(moments: Moments, training: Moments, request: Request, measured: Sequence[Fact]) -> RuleSet:
-    states = _states(moments, request)
+    states, alarms = _with_asked_alarms(_states(moments, request), moments, request)
     facts = list(request.given.facts) if request.given else []
     given_names = {fact.name for fact in facts}
     facts += [_labelled_fact(name, training) for name in moments.spellings if name not in given_names]
@@ -34,19 +34,19 @@ def declared_rules(moments: Moments, training: Moments, request: Request, measur
             facts += [Fact(f"learned_{number + 1}") for number in range(_NAMELESS_FACTS)]
     facts += [fact for fact in measured if fact.name not in given_names]
     if request.given:
-        return _with_priors(replace(request.given, states=states, facts=facts), training)
+        return _with_priors(replace(request.given, states=states, facts=facts, alarms=alarms), training)
     return RuleSet(states=states, facts=facts)
 
 
 def _with_priors(rules: RuleSet, training: Moments) -> RuleSet:
-    """Give the combined facts their priors. The learner may use any of them, so all their inputs need a source."""
-    if not rules.combined_facts:
+    """Give the combined facts their priors. All the inputs of those that the learner may use need a source."""
+    combined = [fact.name for fact in rules.combined_facts if fact.name not in rules.made_for_alarms]
+    if not combined:
         return rules
     labels = dict(training.facts)
     if training.views:
         for name in rules.fact_names:
             labels.setdefault(name, np.full(len(training), np.nan))
-    combined = [fact.name for fact in rules.combined_facts]
     return with_combined_priors(rules, fact_values(rules, training, labels, also_needed=combined))
 
 
@@ -55,13 +55,30 @@ def _states(moments: Moments, request: Request) -> list[State]:
     if not request.keeps_rules:
         _require_two_labels(moments, labels)
     _require_states(moments, labels)
-    states = states_for(labels, request.given.states if request.given else ())
-    for alarm in request.alarms:
-        index = find_state(states, alarm)
+    return states_for(labels, request.given.states if request.given else ())
+
+
+def _with_asked_alarms(states: list[State], moments: Moments, request: Request) -> tuple[list[State], list[Alarm]]:
+    """A state of --alarm gets one of its own, unless a declared alarm pages for it already, or has its name."""
+    states = list(states)
+    alarms = {alarm.name: alarm for alarm in request.given.alarms} if request.given else {}
+    for label in request.alarms:
+        index = find_state(states, label)
         if index is None:
-            raise InputError(f"--alarm {alarm!r} is not a label. {suggest(alarm, labels)}")
-        states[index] = replace(states[index], alarm=True)
-    return states
+            raise InputError(f"--alarm {label!r} is not a label. {suggest(label, sorted(set(moments.label) - {''}))}")
+        name = states[index].name
+        paging = {alarm.name: alarm for alarm in alarms.values() if _always_pages(alarm)}
+        if any(name in alarm.state for alarm in paging.values()):
+            continue
+        if name in paging:
+            alarms[name] = replace(paging[name], state=[*paging[name].state, name])
+        else:
+            states[index] = replace(states[index], alarm=True)
+    return states, list(alarms.values())
+
+
+def _always_pages(alarm: Alarm) -> bool:
+    return alarm.enabled and alarm.priority == "high" and not alarm.when and not alarm.between
 
 
 def _require_two_labels(moments: Moments, labels: list[str]) -> None:

@@ -24,7 +24,7 @@ class RoomStatus:
     alarm_possible: bool = False
     camera_faults: Mapping[str, str] = field(default_factory=dict)  # each absent view, and why
     stale_sensors: Sequence[str] = ()
-    figures: Sequence[Figure] = ()  # their skeletons are found when they are first read, which is costly
+    figures: Sequence[Figure] = ()
     pause: Mapping[str, Any] | None = None  # the `paused` event, while the pause runs
     held_back: Sequence[str] = ()  # the names of the alarms that would be on, but for the pause
     fps: float = 0.0  # moments a second, lately

@@ -1,4 +1,4 @@
-"""A demonstration ward, whose cameras are loops cut from the drawn bedroom clip."""
+"""A demonstration ward, whose cameras are loops cut from the rendered bedroom clip."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -13,16 +13,20 @@ from logipar.ward.board import set_random_password
 USER = "demo"
 
 _RATE = 3  # frames a second, which is all that the starter reads
-_IN_BED = 8.7  # seconds into the clip
+# Seconds into the clip.
+_IN_BED = 1.0
+_ON_THE_EDGE = 8.0
+_STANDING = 12.7
+_FALLEN = 17.0
 _USERS_FILE = "users.toml"
 _WARD_FILE = "ward.toml"
 _HEADER = f"""\
-# A demonstration ward. Its footage is drawn, and nobody in it is real.
+# A demonstration ward. Its footage is rendered, and nobody in it is real.
 format = 2
 model = "starter"
 logs = "logs"
 loop = true
-frozen_after = 0  # a drawing has no sensor noise, so a still one would count as a frozen camera
+frozen_after = 0  # a held frame has no sensor noise, so it would count as a frozen camera
 escalate_after = 60
 
 [board]
@@ -41,13 +45,14 @@ class _Cut(NamedTuple):
 
 _ROOMS = {
     # gets up, falls, and goes back
-    "bed1": [_Cut(_IN_BED, _IN_BED, held=4), _Cut(_IN_BED, 17.6, held=25), _Cut(17.6, _IN_BED, held=90)],
+    "bed1": [_Cut(_IN_BED, _FALLEN, held=25), _Cut(_FALLEN, _IN_BED, held=90)],
     "bed2": [_Cut(_IN_BED, _IN_BED, held=5)],  # asleep
     # sits on the edge of the bed
-    "bed3": [_Cut(_IN_BED, _IN_BED, held=15), _Cut(_IN_BED, 11, held=15), _Cut(11, _IN_BED)],
-    "bed4": [_Cut(0, 0, held=10), _Cut(0, 4, held=10), _Cut(4, 0)],  # comes in, and goes out
-    "bed5": [_Cut(0, 0, held=5)],  # empty
-    "bed6": [_Cut(4, 4, held=5)],  # stands
+    "bed3": [_Cut(_IN_BED, _IN_BED, held=15), _Cut(_IN_BED, _ON_THE_EDGE, held=15), _Cut(_ON_THE_EDGE, _IN_BED)],
+    # gets up, and goes back
+    "bed4": [_Cut(_IN_BED, _STANDING, held=10), _Cut(_STANDING, _IN_BED, held=30)],
+    "bed5": [_Cut(_ON_THE_EDGE, _ON_THE_EDGE, held=5)],  # sits
+    "bed6": [_Cut(_STANDING, _STANDING, held=5)],  # stands
 }
 
 

@@ -24,7 +24,7 @@ from logipar.model.given_cells import (
 from logipar.model.observation import watching_fps
 from logipar.model.rooms import given_zones
 from logipar.model.storage import PROPERTIES_FILE, perception_hash
-from logipar.monitor.live_facts import load_skeleton_weights, warm_up
+from logipar.monitor.live_facts import warm_up
 from logipar.perception.readers import facts_of
 from logipar.perception.source import FactSource, Room
 from logipar.progress import log
@@ -122,7 +122,6 @@ class _Models:
     def load_weights(self, model: Model, room: Room) -> None:
         if model not in self._warmed_up:
             warm_up(model, room)
-            load_skeleton_weights(model)
             self._warmed_up.add(model)
 
 

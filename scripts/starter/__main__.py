@@ -1,72 +1,92 @@
-"""Rebuild the starter's heads and rules from its data: python -m scripts.starter DATA_FOLDER"""
+"""Rebuild the starter's network and rules: python -m scripts.starter DATA_FOLDER"""
 
 import argparse
 import logging
 from pathlib import Path
 
 import numpy as np
+import platformdirs
 import torch
-from scipy.special import expit
-from sklearn.metrics import roc_auc_score
 
-from logipar.data.features.fact_quality import calibration_error
 from logipar.model.manifest import Manifest, Reading
 from logipar.model.parts import ModelParts
 from logipar.model.storage import write_model
 from logipar.perception.people import PeopleSource
-from logipar.perception.people.backbone import Backbone
-from logipar.perception.people.pose import PoseEstimator
-from logipar.perception.people.pretrained import BACKBONE, POSE_DETECTOR, POSE_LANDMARKS, pretrained_file
-from logipar.progress import track
-from scripts.starter.calibration import LeftOut, calibrated, left_out_logits
-from scripts.starter.examples import Example, encoded, scenes
-from scripts.starter.fitting import fit_heads
-from scripts.starter.labels import BODY_DOWN, ON_BED, labelled_frames
-from scripts.starter.masks import find_bodies
+from logipar.perception.people.network import Finder, PeopleNetwork
+from logipar.perception.people.network_detector import NetworkDetector
+from logipar.perception.people.person_head import PersonHead
+from logipar.perception.people.settings import NetworkSettings, TrackingSettings
+from scripts.starter.cache import made
+from scripts.starter.end_to_end import found_people
+from scripts.starter.examples import Example
+from scripts.starter.filmed import filmed_examples
+from scripts.starter.finding import fit_finder, fit_plain_head
+from scripts.starter.reading import fit_person_head
+from scripts.starter.rendered import rendered_examples
 from scripts.starter.rules import learn_starter_rules
 
 STARTER = Path(__file__).parents[2] / "logipar/model/starter"
+CACHE = platformdirs.user_cache_path("logipar", appauthor=False) / "rendered"
+
 _FPS = 3.0
+NETWORK_EPISODES = range(2000)
+RULE_EPISODES = range(2000, 2250)
+_TEACHER_EPOCHS = 1
+_FINDER_EPOCHS = 6
+_PERSON_HEAD_EPOCHS = 20
 
 
-def make_examples(data: Path, *, every: int = 1) -> list[Example]:
-    """With `every` above 1, only one scene in so many is kept."""
-    backbone = Backbone(pretrained_file(BACKBONE), torch.device("cpu"))
-    estimator = PoseEstimator(pretrained_file(POSE_DETECTOR), pretrained_file(POSE_LANDMARKS))
-    frames = list(labelled_frames(data))
-    every_scene = list(scenes(frames, find_bodies(frames, estimator, backbone), np.random.default_rng(0)))[::every]
-    print(f"{len(frames)} labelled frames give {len(every_scene)} scenes.")
-    return [encoded(scene, backbone) for scene in track(every_scene, "Encoding the scenes", len(every_scene))]
+def with_filmed(rendered: list[Example], data: Path) -> list[Example]:
+    random = _seeded()
+    teacher = Finder()
+    fit_finder(teacher, rendered, _TEACHER_EPOCHS, random)
+    return [*rendered, *filmed_examples(data, teacher, random)]
 
 
-def build(examples: list[Example], out: Path) -> None:
-    heads = fit_heads(examples)
-    heads, left_out = calibrated(heads, left_out_logits(examples, heads))
-    _print_quality(left_out)
-    rules = learn_starter_rules(left_out, STARTER / "properties.toml")
-    print(rules)
+def trained_finder(examples: list[Example], epochs: int = _FINDER_EPOCHS) -> Finder:
+    random = _seeded()
+    finder = Finder()
+    fit_finder(finder, examples, epochs, random)
+    fit_plain_head(finder, examples, random)
+    return finder
+
+
+def trained_person_head(examples: list[Example], epochs: int = _PERSON_HEAD_EPOCHS) -> PersonHead:
+    random = _seeded()
+    head = PersonHead()
+    fit_person_head(head, examples, epochs, random)
+    return head
+
+
+def _seeded() -> np.random.Generator:
+    """Each step starts from the same seeds, so that a change to one leaves the others as they were."""
+    torch.manual_seed(0)
+    return np.random.default_rng(0)
+
+
+def finished(network: PeopleNetwork, left_out: list[Example]) -> ModelParts:
+    _seeded()
+    rules = learn_starter_rules(network.person_head.facts, found_people(network, left_out), STARTER / "properties.toml")
     manifest = Manifest(views=[], reading=Reading(label=None, features=[], fps=_FPS), split=None, settings={}, seed=0)
-    out.mkdir(parents=True, exist_ok=True)
-    write_model(ModelParts(rules, manifest, [PeopleSource(heads)]), out)
-
-
-def _print_quality(left_out: LeftOut) -> None:
-    for fact, logit, true in zip(("body_down", "on_bed"), left_out.logits.T, (BODY_DOWN, ON_BED), strict=True):
-        truth = np.isin(left_out.posture, true)
-        auc = roc_auc_score(truth, logit)
-        error = calibration_error(expit(logit), truth)
-        print(f"{fact}, on {len(truth)} people of sources left out: AUC {auc:.3f}, calibration error {error:.3f}")
+    tracking = TrackingSettings(**TrackingSettings().model_dump())  # so that each is stored, and hashed in logs
+    return ModelParts(rules, manifest, [PeopleSource(NetworkDetector(network, NetworkSettings()), tracking=tracking)])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds generated_bedrooms/ and gmdcsa24/")
     parser.add_argument("--out", type=Path, default=STARTER, help="default: the starter itself")
+    parser.add_argument("--cache", type=Path, default=CACHE, help="keeps the encoded renders, which take 4 GB")
     arguments = parser.parse_args()
     logging.basicConfig(format="%(message)s")
     logging.getLogger("logipar").setLevel(logging.INFO)
-    torch.set_num_threads(1)  # so that the sums come out alike
-    build(make_examples(arguments.data), arguments.out)
+    torch.set_num_threads(1)  # so that the sums come out alike. A second gains little on so small a network
+    examples = with_filmed(made(rendered_examples, NETWORK_EPISODES, arguments.cache), arguments.data)
+    network = PeopleNetwork(trained_finder(examples), trained_person_head(examples))
+    model = finished(network, made(rendered_examples, RULE_EPISODES, arguments.cache))
+    print(model.rules)
+    arguments.out.mkdir(parents=True, exist_ok=True)
+    write_model(model, arguments.out)
 
 
 if __name__ == "__main__":

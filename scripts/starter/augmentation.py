@@ -1,57 +1,47 @@
-"""The same scene through another camera: framed otherwise, mirrored, grey, dark or noisy."""
-
-import io
+"""The same picture through another camera: framed otherwise, mirrored, grey, dark or noisy."""
 
 import numpy as np
-from PIL import Image, ImageEnhance
+from PIL import Image
 
-from scripts.starter.scenes import Body, Scene
+from scripts.starter.examples import Picture
+from scripts.wards.cameras import Sensor
 
 _LEAST_VISIBLE = 0.4  # of each person, after cropping. People on the floor are often half out of the picture
-_CUT_OFF_SHARE = 0.35  # of the scenes, those whose lower edge runs through the person
+_CUT_OFF_SHARE = 0.3  # of the pictures, those whose lower edge runs through the person
 _CROP_TRIES = 20
-_GREY_SHARE = 0.25
-_DARK_SHARE = 0.3
+_HEIGHT = 360
+_SHAPES = ((16, 9), (4, 3))
+_GREY_SHARE = 0.15
 
 
-def augmented(scene: Scene, random: np.random.Generator) -> Scene:
-    left, top, right, bottom = _crop_box(scene, random)
+def augmented(picture: Picture, random: np.random.Generator) -> Picture:
+    """It has one of the renders' shapes, so that the two can share a batch."""
+    across, down = _SHAPES[random.integers(len(_SHAPES))]
+    left, top, right, bottom = _crop_box(picture, across / down, random)
     step = random.choice([-1, 1])
 
-    def framed(array: np.ndarray) -> np.ndarray:
-        return array[top:bottom, left:right][:, ::step]
+    def framed(image: Image.Image) -> Image.Image:
+        cropped = Image.fromarray(np.asarray(image)[top:bottom, left:right][:, ::step])
+        return cropped.resize((_HEIGHT * across // down, _HEIGHT))
 
-    image = _relit(Image.fromarray(framed(np.asarray(scene.image))), random)
-    bodies = [Body(framed(body.mask), body.posture) for body in scene.bodies]
-    return scene._replace(image=image, bodies=bodies, bed=None if scene.bed is None else framed(scene.bed))
+    sensor = Sensor.drawn(random, is_infrared=random.random() < _GREY_SHARE)
+    bodies = [body._replace(mask=np.asarray(framed(Image.fromarray(body.mask)))) for body in picture.bodies]
+    return Picture(sensor.captured(framed(picture.image), random), bodies)
 
 
-def _crop_box(scene: Scene, random: np.random.Generator) -> tuple[int, int, int, int]:
-    width, height = scene.image.size
-    is_cut_off = bool(scene.bodies) and scene.bodies[0].mask.any() and random.random() < _CUT_OFF_SHARE
+def _crop_box(picture: Picture, aspect: float, random: np.random.Generator) -> tuple[int, int, int, int]:
+    width, height = picture.image.size
+    is_cut_off = bool(picture.bodies) and random.random() < _CUT_OFF_SHARE
     for _ in range(_CROP_TRIES):
-        crop_height = round(height * random.uniform(0.6, 1))
-        crop_width = min(width, round(crop_height * random.uniform(1.0, 1.9)))
+        crop_height = round(height * random.uniform(0.65, 1))
+        crop_width = min(width, round(crop_height * aspect))
         left = int(random.integers(width - crop_width + 1))
         bottom = int(random.integers(crop_height, height + 1))
         if is_cut_off:
-            _, body_top, _, body_bottom = scene.bodies[0].box()
-            bottom = max(height // 2, round(body_top + random.uniform(0.5, 0.9) * (body_bottom - body_top)))
-        top = max(0, bottom - crop_height)
+            _, body_top, _, body_bottom = picture.bodies[0].box()
+            bottom = max(crop_height, round(body_top + random.uniform(0.5, 0.9) * (body_bottom - body_top)))
+        top = bottom - crop_height
         inside = np.s_[top:bottom, left : left + crop_width]
-        if all(body.mask[inside].sum() >= _LEAST_VISIBLE * body.mask.sum() for body in scene.bodies):
+        if all(body.mask[inside].sum() >= _LEAST_VISIBLE * body.mask.sum() for body in picture.bodies):
             return left, top, left + crop_width, bottom
     return 0, 0, width, height
-
-
-def _relit(image: Image.Image, random: np.random.Generator) -> Image.Image:
-    pixels = np.asarray(image) / 255
-    pixels = pixels ** random.uniform(0.6, 1.4) * random.uniform(0.8, 1.2, 3)
-    if random.random() < _DARK_SHARE:
-        pixels = pixels**1.4 * random.uniform(0.12, 0.4)
-    noisy = 255 * pixels + random.normal(0, random.uniform(0, 3), pixels.shape)
-    image = Image.fromarray(noisy.clip(0, 255).astype(np.uint8))
-    image = ImageEnhance.Color(image).enhance(0 if random.random() < _GREY_SHARE else random.uniform(0.6, 1.4))
-    compressed = io.BytesIO()
-    image.save(compressed, "JPEG", quality=int(random.integers(50, 95)))
-    return Image.open(compressed).convert("RGB")

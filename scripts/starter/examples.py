@@ -1,100 +1,96 @@
-"""Every training scene, as the backbone's features with a label for each patch."""
+"""A labelled picture, ready for training: the backbone's features, and what is true of each patch and person."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
-from typing import NamedTuple, TypeVar
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
+import torch
+from PIL import Image
 
 from logipar.perception.people.backbone import Backbone, network_input
 from logipar.perception.people.exposure import equalised
-from scripts.starter import composites
-from scripts.starter.augmentation import augmented
-from scripts.starter.composites import Cutout, EmptyRoom
-from scripts.starter.labels import LabelledFrame
-from scripts.starter.scenes import Body, Scene, patch_shares
+from logipar.perception.people.pretrained import BACKBONE, pretrained_file
 
-# How many scenes of each sort. Real frames are few, and count for more.
-_COPIES_OF_REAL = 3
-_COPIES_OF_GENERATED = 1
-_WITH_BYSTANDER = 200
-_EMPTY = 120
-_PASTED_ON_FLOOR = 120
-_PASTED_IN_BED = 100
-_PASTED_UPRIGHT = 140
-_REAL_WEIGHT = 3  # in the draw of rooms and of people to paste
+_LEAST_PATCHES = 0.3  # of a person who is in the picture at all
+_LEAST_PLAIN_PATCHES = 1.0
+_LEAST_SHARE = 0.2  # of a patch, against the person's fullest
 
-_Option = TypeVar("_Option")
+
+class Body(NamedTuple):
+    mask: np.ndarray  # (y, x) whether each pixel is this person's, or the bedclothes over them
+    posture: str | None  # None between two
+    number: int = 0  # the same in each view of a moment
+    joints: np.ndarray | None = None  # (joint, xy), as shares of the picture
+
+    def box(self) -> tuple[int, int, int, int]:
+        ys, xs = np.nonzero(self.mask)
+        return xs.min(), ys.min(), xs.max() + 1, ys.max() + 1
+
+
+class Picture(NamedTuple):
+    image: Image.Image
+    bodies: Sequence[Body]
+    covered: np.ndarray | None = None  # (y, x): bedclothes with someone under them
+    bed: np.ndarray | None = None  # (y, x), if it is known
+
+
+class Subject(NamedTuple):
+    """Places are x and y, in patches."""
+
+    shares: np.ndarray  # (row, column): how much of each patch is this person
+    box: np.ndarray  # (corner, xy)
+    joints: np.ndarray | None  # (joint, xy)
+    posture: str | None
+    number: int
+
+    @property
+    def is_plain(self) -> bool:
+        """A smaller glimpse is neither someone nor nobody."""
+        return bool(self.shares.sum() >= _LEAST_PLAIN_PATCHES)
 
 
 class Example(NamedTuple):
-    source: str  # of the room
-    donors: tuple[str, ...]  # the sources of the people who were pasted in
+    moment: str  # the views of one moment share it
     features: np.ndarray  # (row, column, feature)
-    postures: list[str]  # for each person
-    shares: np.ndarray  # (person, row, column): how much of each patch is that person
-    bed: np.ndarray | None  # (row, column): how much is known to be bed
+    subjects: list[Subject]
+    uncovered: np.ndarray  # (row, column): how much of each patch is a person with no bedclothes over them
+    bed: np.ndarray  # (row, column); NaN if unknown
+
+    def people(self) -> Iterator[tuple[Subject, np.ndarray]]:
+        """Each who is plain to see, with their shares of the patches that are more theirs than anyone's."""
+        for subject in self.subjects:
+            is_theirs = subject.shares >= np.max([other.shares for other in self.subjects], axis=0)
+            weights = subject.shares * is_theirs * (subject.shares > _LEAST_SHARE * subject.shares.max())
+            if subject.is_plain and weights.any():
+                yield subject, weights
 
 
-def encoded(scene: Scene, backbone: Backbone) -> Example:
-    features = backbone.encode(equalised(network_input(scene.image))).features
-    bodies = [body for body in scene.bodies if body.mask.any()]
-    shares = np.array([patch_shares(body.mask, features.shape) for body in bodies])
-    return Example(
-        source=scene.source,
-        donors=scene.donors,
-        features=features.astype(np.float16),
-        postures=[body.posture for body in bodies],
-        shares=shares.reshape(len(bodies), *features.shape[:2]),
-        bed=None if scene.bed is None else patch_shares(scene.bed, features.shape),
-    )
+@cache
+def backbone() -> Backbone:
+    return Backbone(pretrained_file(BACKBONE), torch.device("cpu"))
 
 
-def scenes(frames: Sequence[LabelledFrame], bodies: Sequence[Body], random: np.random.Generator) -> Iterator[Scene]:
-    filmed = [Scene(frame.source, frame.image, [body]) for frame, body in zip(frames, bodies, strict=True)]
-    for scene in filmed:
-        yield scene
-        for _ in range(_COPIES_OF_GENERATED if scene.source == "generated" else _COPIES_OF_REAL):
-            yield augmented(scene, random)
-
-    rooms = list(_empty_rooms(frames, bodies))
-    bedrooms = [room for room in rooms if room.bed_place]
-    upright = _cutouts(filmed, ("on_feet",))
-    lying = _cutouts(filmed, ("on_floor", "lying_in_bed"))
-
-    def any_of(options: Sequence[_Option]) -> _Option:
-        return options[random.integers(len(options))]
-
-    for _ in range(_WITH_BYSTANDER):
-        yield augmented(composites.with_bystander(any_of(filmed), any_of(upright), random), random)
-    for _ in range(_EMPTY):
-        yield augmented(any_of(rooms).scene, random)
-    for _ in range(_PASTED_ON_FLOOR):
-        yield augmented(composites.laid_down(any_of(rooms), lying, "on_floor", random), random)
-    for _ in range(_PASTED_IN_BED):
-        yield augmented(composites.laid_down(any_of(bedrooms), lying, "lying_in_bed", random), random)
-    for _ in range(_PASTED_UPRIGHT):
-        yield augmented(composites.stood(any_of(rooms), any_of(upright), random), random)
+def features_of(image: Image.Image, patch_count: int) -> np.ndarray:
+    return backbone().encode(equalised(network_input(image, patch_count))).features
 
 
-def _empty_rooms(frames: Sequence[LabelledFrame], bodies: Sequence[Body]) -> Iterator[EmptyRoom]:
-    for _, pairs in groupby(zip(frames, bodies, strict=True), key=lambda pair: pair[0].clip):
-        (first, first_body), *later = pairs
-        if later and later[-1][0].posture == "on_floor":
-            room = composites.empty_room(first, first_body, *later[-1])
-            if room:
-                yield from [room] * _weight(first.source)
+def encoded(picture: Picture, moment: str, patch_count: int) -> Example:
+    features = features_of(picture.image, patch_count)
+    rows, columns, _ = features.shape
+    size = np.array([columns, rows])
 
+    def shares_of(mask: np.ndarray) -> np.ndarray:
+        return np.asarray(Image.fromarray(mask.astype(np.float32)).resize((columns, rows), Image.Resampling.BOX))
 
-def _cutouts(filmed: Sequence[Scene], postures: tuple[str, ...]) -> list[Cutout]:
-    cutouts = []
-    for scene in filmed:
-        (body,) = scene.bodies
-        is_whole = not (body.mask[[0, -1]].any() or body.mask[:, [0, -1]].any())
-        if body.posture in postures and body.head is not None and is_whole:
-            cutouts += [Cutout(scene.source, scene.image, body)] * _weight(scene.source)
-    return cutouts
-
-
-def _weight(source: str) -> int:
-    return 1 if source == "generated" else _REAL_WEIGHT
+    subjects = []
+    uncovered = np.zeros((rows, columns), dtype=np.float32)
+    for body in picture.bodies:
+        shares = shares_of(body.mask)
+        if shares.sum() >= _LEAST_PATCHES:
+            box = np.reshape(body.box(), (2, 2)) / picture.image.size * size
+            joints = None if body.joints is None else body.joints * size
+            subjects.append(Subject(shares, box, joints, body.posture, body.number))
+            uncovered += shares if picture.covered is None else shares_of(body.mask & ~picture.covered)
+    bed = np.full_like(uncovered, np.nan) if picture.bed is None else shares_of(picture.bed)
+    return Example(moment, features.astype(np.float16), subjects, uncovered, bed)

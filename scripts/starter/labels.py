@@ -1,6 +1,7 @@
 """The labelled frames that the starter is fitted on.
 
-postures.csv is model-labelled, from contact sheets of the clips. The other labels follow from the kind of clip.
+postures.csv is model-labelled, from contact sheets of the clips. The other labels follow from the kind of clip,
+and a model has checked on such sheets that the generated falls end lying.
 """
 
 import csv
@@ -13,20 +14,13 @@ import numpy as np
 from PIL import Image
 
 from logipar.data.video.decoding import read_video
-
-BODY_DOWN = ("sitting_in_bed", "lying_in_bed", "on_floor")
-ON_BED = ("on_bed_edge", "sitting_in_bed", "lying_in_bed")
-STATE_OF = {
-    "on_feet": "up",
-    "on_chair": "up",
-    "on_bed_edge": "leaving_bed",
-    "sitting_in_bed": "in_bed",
-    "lying_in_bed": "in_bed",
-    "on_floor": "on_floor",
-}
+from scripts.starter.postures import MEANINGS
 
 _POSTURES = Path(__file__).with_name("postures.csv")
-_BY_KIND = {"fall": [(0.2, "lying_in_bed"), (3.3, "on_floor"), (3.9, "on_floor")], "roll": [(2.0, "lying_in_bed")]}
+_BY_KIND = {
+    "fall": [(0.2, "lying_in_bed"), (3.3, "on_floor"), (3.9, "lying_on_floor")],
+    "roll": [(2.0, "lying_in_bed")],
+}
 _LEFT_OUT_EVERY = 3  # of each kind of generated clip, for the benchmark
 _SECONDS_APART = 0.49
 _MOST_FRAMES = 3  # of one segment, since they look alike
@@ -69,7 +63,7 @@ def labelled_frames(data: Path) -> Iterator[LabelledFrame]:
         labels[clip] += _BY_KIND.get(kind, [])
     left_out = generated_clips(data, left_out=True)
     for segment in posture_segments():
-        if segment["path"] not in left_out and segment["posture"] in STATE_OF:
+        if segment["path"] not in left_out and segment["posture"] in MEANINGS:
             labels[segment["path"]] += [(time, segment["posture"]) for time in _times(segment)]
     for clip, pairs in labels.items():
         frames = read_video(data / clip, [time for time, _ in pairs])

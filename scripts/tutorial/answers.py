@@ -1,4 +1,4 @@
-"""A room's log of a drawn clip. The facts are the model's own, and the staff's answers are simulated."""
+"""A room's log of a rendered clip. The facts are the model's own, and the staff's answers are simulated."""
 
 from collections.abc import Sequence
 from contextlib import closing
@@ -11,8 +11,7 @@ from logipar.monitor.live_facts import LiveFacts
 from logipar.monitor.log.writer import AuditLog
 from logipar.monitor.recorder import Recorder, Run
 from logipar.scene import Scene
-from scripts.tutorial.clips import FRAMES_A_SECOND
-from scripts.tutorial.episodes import SECONDS
+from scripts.tutorial.clips import FRAMES_A_SECOND, SECONDS
 
 
 def write_log(folder: Path, model: Model, video: Path, is_fall: Sequence[bool]) -> None:

@@ -37,8 +37,11 @@ def test_without_the_weights_the_demo_says_so_and_goes_on_with_the_ward(run, sma
 @pytest.mark.slow
 def test_the_demo_prints_what_watch_prints_and_learns_the_same_ward(run, small_ward, request):
     done = run("demo", "--out", "d")
-    watched = run("watch", "d/bedroom.mp4")
-    assert done.status == 0 and f"drawn and not filmed:\n\n{watched.out}\nThe rules" in done.out
+    watched = run("watch", "d/bedroom.mp4", "--enable", "bed_exit")
+    starts = [line.split()[2] for line in watched.out.splitlines()]
+    derived = "From the same facts, SWI-Prolog derives bed_exit from {} s and fall from {} s.".format(*starts)
+    assert done.status == 0 and f"rendered and not filmed:\n\n{watched.out}{derived}\n" in done.out
+    assert "No alarm in 14 s.\nFrom the same facts, SWI-Prolog derives no alarm." in done.out
     assert "Play d/seen.mp4" in done.err and Path("d/seen.mp4").is_file()
 
     request.getfixturevalue("no_weights")
@@ -48,9 +51,10 @@ def test_the_demo_prints_what_watch_prints_and_learns_the_same_ward(run, small_w
 
 
 @pytest.mark.slow
-def test_the_starter_follows_the_drawn_story_and_alarms_once(run):
-    outcome = json.loads(run("watch", bedroom.VIDEO, "--json").out)
-    states = [stretch["state"] for stretch in outcome["states"]]
-    assert states == ["nobody", "up", "leaving_bed", "in_bed", "leaving_bed", "up", "on_floor"]
-    (alarm,) = outcome["alarms"]
-    assert alarm["state"] == "on_floor" and 14 < alarm["start"] < 16 and alarm["end"] is None
+def test_the_starter_warns_five_seconds_before_standing_and_then_alarms_on_the_fall(run):
+    outcome = json.loads(run("watch", bedroom.VIDEO, "--enable", "bed_exit", "--json").out)
+    assert [stretch["state"] for stretch in outcome["states"]] == ["in_bed", "leaving_bed", "up", "on_floor"]
+    warning, fall = outcome["alarms"]
+    assert warning["name"] == "bed_exit" and 4.5 < warning["start"] < 7.5
+    assert fall["name"] == "fall" and 15 < fall["start"] < 17.5 and fall["end"] is None
+    assert warning["person"] == fall["person"]

@@ -69,7 +69,7 @@ def test_a_model_can_replace_the_working_directory(run, table, tmp_path, monkeyp
 
 @pytest.mark.slow
 def test_an_interrupted_demo_leaves_its_model_and_its_ward(run, fail_in, monkeypatch):
-    monkeypatch.setattr("logipar.cli.demo._watch_bedroom", lambda folder, device: None)  # it needs a download
+    monkeypatch.setattr("logipar.cli.demo_bedroom.watch_bedroom", lambda folder, device: None)  # it needs a download
     monkeypatch.setattr("logipar.cli.demo._ROOMS", 2)
     monkeypatch.setattr("logipar.cli.demo._STEPS", 4)
     fail_in("logipar.evaluation.verification.verify", KeyboardInterrupt)

@@ -123,11 +123,6 @@ def test_out_is_h264_as_long_as_the_input_and_red_in_the_alarm(watch, blob):
     assert content.index(b"moov") < content.index(b"mdat")
     before, during = pictures("seen.mp4", [17, 18])
     assert alarm_share(before) == 0 and alarm_share(during) > 0.02
-    assert len(blob.skeletons_asked) == 2
-
-
-def test_no_skeleton_is_worked_out_without_out(watch, blob):
-    assert watch("fall.mp4").status == 0 and not blob.skeletons_asked
 
 
 def test_figures_only_holds_no_pixel_of_the_room(watch):

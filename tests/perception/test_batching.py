@@ -90,8 +90,9 @@ def test_a_learned_source_reads_a_room_alike_in_a_batch_and_alone():
 @pytest.mark.slow
 @pytest.mark.parametrize("device", ["cpu", *["cuda"] * torch.cuda.is_available()])
 def test_the_backbone_encodes_pictures_of_any_shape_alike_in_a_batch_and_alone(device):
-    backbone = Backbone(pretrained_file(BACKBONE), torch.device(device))
-    wide, tall, before, after = map(network_input, pictures((640, 360), (240, 320), (320, 240), (320, 240)))
+    backbone = Backbone(pretrained_file(BACKBONE), torch.device(device), needs_float32=True)
+    sizes = (640, 360), (240, 320), (320, 240), (320, 240)
+    wide, tall, before, after = (network_input(picture, 160) for picture in pictures(*sizes))
     encodings = [backbone.encode(before), backbone.encode(before)]
 
     def patch():

@@ -20,7 +20,8 @@ mqtt = "mqtt://127.0.0.1/never-connected"
 someone = { topic = "a", stale_after = 60 }
 body_down = { topic = "b", stale_after = 60 }
 on_bed = { topic = "c", stale_after = 60 }
-someone_else_upright = { topic = "d", stale_after = 60 }
+edge_sit = { topic = "d", stale_after = 60 }
+someone_near = { topic = "f", stale_after = 60 }
 [rooms.bed7.alarms]
 """
 
@@ -33,9 +34,9 @@ def planned(tmp_path, policy):
 @pytest.mark.parametrize(
     ("policy", "message"),
     [
-        ("on_floor = { enabled = false }", "`enabled` switches off the high alarm on_floor, and that breaks"),
-        ("on_floor = { delay = 20 }", "`delay` delays the high alarm on_floor"),
-        ("on_floor = { between = ['22:00', '06:00'] }", "`between` restricts the hours of the high alarm"),
+        ("fall = { enabled = false }", "`enabled` switches off the high alarm fall, and that breaks"),
+        ("fall = { delay = 20 }", "`delay` delays the high alarm fall"),
+        ("fall = { between = ['22:00', '06:00'] }", "`between` restricts the hours of the high alarm"),
         ("bed_exi = { enabled = true }", "Did you mean 'bed_exit'?"),
         ("bed_exit = { delay = 'soon' }", "bed_exit"),
     ],

@@ -63,21 +63,21 @@ def test_two_falls_a_bed_exit_and_a_dead_camera_are_alarms_of_their_own_across_a
         stack.enter_context(stream(sitting, server, "exit"))
         with stream(standing, server, "dying"):
             wait_until(lambda: len(heard("alarm")) == 2)
-        (fall,) = [alarm for alarm in heard("alarm") if alarm["name"] == "on_floor"]
+        (fall,) = [alarm for alarm in heard("alarm") if alarm["name"] == "fall"]
         pager.publish("ward3/bed7/ack", {"alarm": fall["id"], "who": "Night nurse", "outcome": "real"})
         wait_until(lambda: heard("acknowledged"))
         ward.kill()
         wait_until(lambda: len(heard("room_failed")) == 3)
         ward.start()
-        wait_until(lambda: [alarm["name"] for alarm in heard("alarm")].count("on_floor") == 2, 120)
+        wait_until(lambda: [alarm["name"] for alarm in heard("alarm")].count("fall") == 2, 120)
         wait_until(lambda: any(alarm["room"] == "bed9" for alarm in heard("alarm")))
         ward.process.terminate()
         assert ward.process.wait() == 0
 
     alarms = sorted((alarm["room"], alarm["name"], alarm["id"], alarm["person"]) for alarm in heard("alarm"))
     assert [alarm[:2] for alarm in alarms] == [
-        ("bed7", "on_floor"),
-        ("bed7", "on_floor"),
+        ("bed7", "fall"),
+        ("bed7", "fall"),
         ("bed8", "bed_exit"),
         ("bed9", "not_watched"),
     ]

@@ -1,18 +1,14 @@
 """Draws what the fact sources found in a view: each mark's box, label and skeleton."""
 
-from collections import deque
 from collections.abc import Sequence, Set
 from typing import NamedTuple
 
 import numpy as np
 
-from logipar.data.video.frame import Frame
 from logipar.evaluation.overlay import colours
 from logipar.evaluation.overlay.colours import Colour
 from logipar.evaluation.overlay.layer import Box, Layer, Point
 from logipar.perception.source import Mark
-
-_REMEMBERED_MARKS = 64
 
 
 class _Style(NamedTuple):
@@ -26,45 +22,18 @@ _SUBJECT = _Style(colours.SUBJECT, box_thickness=2.5, line_thickness=3.5)
 _SUBJECT_IN_ALARM = _SUBJECT._replace(colour=colours.SUBJECT_IN_ALARM)
 
 
-class Figure(NamedTuple):
-    """A mark with its skeleton worked out."""
-
-    mark: Mark
-    lines: np.ndarray  # (line, end, xy)
-
-
-class Figures:
-    """Works out skeletons. They are costly, and a source gives the same mark again while nothing moves."""
-
-    def __init__(self) -> None:
-        self._recent: deque[Figure] = deque(maxlen=_REMEMBERED_MARKS)
-
-    def of(self, marks: Sequence[Mark], frame: Frame) -> list[Figure]:
-        return [self._figure(mark, frame) for mark in marks]
-
-    def _figure(self, mark: Mark, frame: Frame) -> Figure:
-        for place, known in enumerate(self._recent):
-            if known.mark is mark:
-                del self._recent[place]
-                self._recent.append(known)
-                return known
-        lines = np.asarray(mark.lines(frame), dtype=float).reshape(-1, 2, 2)
-        figure = Figure(mark, lines[np.isfinite(lines).all(axis=(1, 2))])
-        self._recent.append(figure)
-        return figure
-
-
 def add_figures(
-    layer: Layer, figures: Sequence[Figure], *, alarm: bool = False, in_alarm: Set[int | None] = frozenset()
+    layer: Layer, marks: Sequence[Mark], *, alarm: bool = False, in_alarm: Set[int | None] = frozenset()
 ) -> None:
     """The subject is drawn last, so that nothing covers it. Several people are numbered, as their alarms are."""
-    for mark, lines in sorted(figures, key=lambda figure: figure.mark.is_subject):
+    for mark in sorted(marks, key=lambda mark: mark.is_subject):
+        lines = np.reshape(mark.lines, (-1, 2, 2))
         style = _SUBJECT_IN_ALARM if mark.person is not None and mark.person in in_alarm else _style(mark, alarm)
         box = np.clip(mark.box, 0, 1).tolist()
         layer.strokes([_outline(box)], style.colour, style.box_thickness)
         layer.strokes(lines.tolist(), style.colour, style.line_thickness)
         layer.dots(lines.reshape(-1, 2).tolist(), colours.TEXT, diameter=style.line_thickness + 2)
-        label = mark.label if mark.person is None or len(figures) == 1 else f"{mark.person}: {mark.label}"
+        label = mark.label if mark.person is None or len(marks) == 1 else f"{mark.person}: {mark.label}"
         if label:
             layer.tag(label, (box[0], box[1]), style.colour, colours.GROUND, above=True)
 

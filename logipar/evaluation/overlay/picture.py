@@ -11,7 +11,7 @@ from PIL import Image
 from logipar.data.video.frame import ByView
 from logipar.evaluation.overlay import colours, panel
 from logipar.evaluation.overlay.layer import Layer
-from logipar.evaluation.overlay.marks import Figures, add_figures
+from logipar.evaluation.overlay.marks import add_figures
 from logipar.evaluation.overlay.zones import add_zones
 from logipar.evaluation.status import Status
 from logipar.perception.source import Mark, Room
@@ -89,7 +89,6 @@ class Overlay:
     def __init__(self, rules: RuleSet, room: Room, sizes: Sequence[Size | None]) -> None:
         """`sizes` are those of the views' frames, with None for a view that has none."""
         self._room = room
-        self._figures = Figures()
         usual_size = next((size for size in sizes if size), _SHAPE_WITHOUT_FRAMES)
         places = arrange([size or usual_size for size in sizes])
         views_width, views_height = extent(places)
@@ -102,7 +101,7 @@ class Overlay:
         self._layers: list[Image.Image] = []
 
     def show(self, status: Status, frames: ByView, marks: Sequence[Sequence[Mark]]) -> None:
-        """Move on to this moment. `marks` are by view, or empty. The frames serve only to work out skeletons."""
+        """Move on to this moment. `marks` are by view, or empty."""
         self._ground.paste(self._panel.draw(status), (self.size[0] - panel.WIDTH, 0))
         self._layers = []
         for view, (place, frame) in enumerate(zip(self._places, frames, strict=True)):
@@ -115,9 +114,7 @@ class Overlay:
                 if len(frames) > 1:
                     layer.tag(name, _NAME_CORNER, colours.GROUND, colours.TEXT)
                 if marks:
-                    add_figures(
-                        layer, self._figures.of(marks[view], frame), alarm=status.alarm, in_alarm=status.people_in_alarm
-                    )
+                    add_figures(layer, marks[view], alarm=status.alarm, in_alarm=status.people_in_alarm)
             self._layers.append(layer.finished())
 
     def over(self, frames: ByView) -> Image.Image:

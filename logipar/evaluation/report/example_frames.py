@@ -12,7 +12,7 @@ from logipar.data.video.frame import Frame
 from logipar.data.video.frames import frame_batches
 from logipar.evaluation.overlay import colours
 from logipar.evaluation.overlay.layer import Layer
-from logipar.evaluation.overlay.marks import Figures, add_figures
+from logipar.evaluation.overlay.marks import add_figures
 from logipar.evaluation.overlay.zones import add_zones
 from logipar.evaluation.report.example_moments import describe_moment, top_moments
 from logipar.model import Model
@@ -46,7 +46,6 @@ class ExampleFrames:
         self._shares = observation.shares
         self._marks = observation.marks
         self._rooms = observation.rooms
-        self._figures = Figures()
         has_marks = any(marks for by_view in observation.marks for marks in by_view)
         self.has_overlay = has_marks or any(room.zones for room in observation.rooms)
         self._requested: dict[int, list[ExampleFrame]] = {}  # by moment
@@ -108,7 +107,7 @@ class ExampleFrames:
         layer = Layer(image.size)
         add_zones(layer, self._rooms[moment].zones_of(view))
         if self._marks:
-            add_figures(layer, self._figures.of(self._marks[moment][view], frame))
+            add_figures(layer, self._marks[moment][view])
         return ImageOps.pad(layer.over(image), _OVERLAID_SIZE, color=colours.GROUND)
 
 

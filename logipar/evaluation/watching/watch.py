@@ -1,6 +1,6 @@
 """One pass over the videos: frames to facts by the readers that `predict` uses, and facts to states and alarms."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -22,6 +22,7 @@ from logipar.perception.readers import JointReader, Seen, look_backs_of
 from logipar.perception.source import Room, marks_about
 from logipar.perception.zones import Zones
 from logipar.progress import log, track
+from logipar.scene import Scene
 
 _MOST_FPS = 100
 
@@ -36,6 +37,7 @@ def watch_videos(
     columns: Mapping[str, str] | None = None,
     out: Path | None = None,
     figures_only: bool = False,
+    on_scene: Callable[[float, Scene], None] = lambda seconds, scene: None,
 ) -> Outcome:
     """Watch the views of one room until the longest ends. `columns` are the patient's; `out` gets the overlay."""
     rules = model.rules
@@ -60,7 +62,9 @@ def watch_videos(
             recording = stack.enter_context(new_recording(out, rules, room, views, figures_only=figures_only))
         for number, frames in enumerate(track(moments, "Watching", sample_count(seconds, fps)), 1):
             seen = reader.see(frames)
-            decision = decider.decide(frames.time, seen.scene.with_facts(column_facts))
+            scene = seen.scene.with_facts(column_facts)
+            on_scene(frames.time, scene)
+            decision = decider.decide(frames.time, scene)
             builder.add(frames.time, decision, is_read=_is_read(seen))
             if recording:
                 marks = marks_about(decision.lead.id, seen.marks)

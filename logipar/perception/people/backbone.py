@@ -12,26 +12,33 @@ from torch import Tensor
 from torch.nn import functional
 
 from logipar.perception.batching import run_batched
+from logipar.perception.people.pretrained import WIDTH
 
 PATCH_SIDE = 14
-WIDTH = 384
 _LAYERS = 12
 _HEADS = 6
 _NORM_EPSILON = 1e-6
 _CHANNEL_MEANS = np.array([0.485, 0.456, 0.406], dtype=np.float32).reshape(3, 1, 1)
 _CHANNEL_DEVIATIONS = np.array([0.229, 0.224, 0.225], dtype=np.float32).reshape(3, 1, 1)
-_PATCHES = 160  # in a frame of any shape. Time grows with their number, and a small person needs a few
+_BFLOAT16_INSTRUCTIONS = ("avx512_bf16", "amx_bf16")
 
 
-def patch_grid(image: Image.Image, count: int = _PATCHES) -> tuple[int, int]:
+def patch_grid(image: Image.Image, count: int) -> tuple[int, int]:
     """The rows and columns of patches that keep a frame's shape."""
     rows = min(count, max(1, round((count * image.height / image.width) ** 0.5)))
     return rows, round(count / rows)
 
 
-def network_input(image: Image.Image) -> Image.Image:
-    rows, columns = patch_grid(image)
+def network_input(image: Image.Image, patch_count: int) -> Image.Image:
+    rows, columns = patch_grid(image, patch_count)
     return image.resize((columns * PATCH_SIDE, rows * PATCH_SIDE), Image.Resampling.BILINEAR, reducing_gap=3)
+
+
+def quickest_precision(device: torch.device) -> torch.dtype:
+    """A processor with instructions for bfloat16 is three times as quick in it, and any other is slower."""
+    capabilities = torch.cpu.get_capabilities()
+    has_bfloat16 = device.type == "cpu" and any(map(capabilities.get, _BFLOAT16_INSTRUCTIONS))
+    return torch.bfloat16 if has_bfloat16 else torch.float32
 
 
 class Encoding(NamedTuple):
@@ -46,8 +53,14 @@ class _Update(NamedTuple):
 
 
 class Backbone:
-    def __init__(self, weights_file: Path, device: torch.device) -> None:
+    def __init__(self, weights_file: Path, device: torch.device, *, needs_float32: bool = False) -> None:
+        """Otherwise the layers' matrix products may be in bfloat16. Their sums and norms never are."""
+        precision = torch.float32 if needs_float32 else quickest_precision(device)
         self._weights = load_file(weights_file, device=str(device))
+        for name, weight in self._weights.items():
+            if ".attention." in name or ".mlp." in name:
+                self._weights[name] = weight.to(precision)
+        self._precision = precision
         self._device = device
         self._positions: dict[tuple[int, int], Tensor] = {}
 
@@ -55,7 +68,7 @@ class Backbone:
         """The picture's sides are whole numbers of patches."""
         rows = picture.height // PATCH_SIDE
         columns = picture.width // PATCH_SIDE
-        keys_and_values = torch.empty(_LAYERS, 2, 1 + rows * columns, WIDTH, device=self._device)
+        keys_and_values = torch.empty(_LAYERS, 2, 1 + rows * columns, WIDTH, device=self._device, dtype=self._precision)
         encoding = Encoding(np.empty((rows, columns, WIDTH), dtype=np.float32), keys_and_values)
         self.update(encoding, picture, np.ones((rows, columns), dtype=bool))
         return encoding
@@ -122,7 +135,7 @@ class Backbone:
         return self._weights[f"{name}.weight"], self._weights[f"{name}.bias"]
 
     def _linear(self, tokens: Tensor, name: str) -> Tensor:
-        return functional.linear(tokens, *self._pair(name))
+        return functional.linear(tokens.to(self._precision), *self._pair(name))
 
     def _norm(self, tokens: Tensor, name: str) -> Tensor:
         return functional.layer_norm(tokens, (WIDTH,), *self._pair(name), eps=_NORM_EPSILON)
@@ -130,5 +143,7 @@ class Backbone:
 
 def _attention(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
     """Each is (token, feature)."""
-    by_head = [each.unflatten(1, (_HEADS, -1)).transpose(0, 1)[None] for each in (queries, keys, values)]
-    return functional.scaled_dot_product_attention(by_head[0], by_head[1], by_head[2])[0].transpose(0, 1).flatten(1)
+    queries, keys, values = (each.unflatten(1, (_HEADS, -1)).transpose(0, 1) for each in (queries, keys, values))
+    # Written out, because torch's fused attention gains nothing from bfloat16 on a CPU.
+    weights = (queries * queries.shape[-1] ** -0.5 @ keys.transpose(1, 2)).softmax(dim=-1)
+    return (weights @ values).transpose(0, 1).flatten(1)

@@ -1,4 +1,4 @@
-"""A proposal for the bed's zone."""
+"""A proposal of a zone for each bed."""
 
 from collections.abc import Sequence
 
@@ -9,8 +9,8 @@ from scipy.spatial import ConvexHull
 
 from logipar.data.video.frame import Frame
 from logipar.perception.people.backbone import Backbone, network_input
+from logipar.perception.people.detection import Detector
 from logipar.perception.people.exposure import equalised
-from logipar.perception.people.heads import Heads
 from logipar.perception.zones import Zone, Zones
 
 _SIDE = 100  # the outline is traced on a grid of this many cells each way
@@ -19,25 +19,24 @@ _LEAST_AREA = 0.015  # of the frame
 _MOST_POINTS = 6  # few enough to correct by hand
 
 
-def propose_bed(frames: Sequence[Frame], backbone: Backbone, heads: Heads) -> Zones:
+def propose_beds(frames: Sequence[Frame], backbone: Backbone, detector: Detector) -> Zones:
     logits = []
     for frame in frames:
-        found = heads.logits(backbone.encode(equalised(network_input(frame.image))).features)
-        # Whoever lies in a bed hides it, and marks it as well.
-        in_bed = np.minimum(found.person, np.minimum(found.body_down, found.on_bed))
-        logit = Image.fromarray(np.maximum(found.bed, in_bed).astype(np.float32))
+        picture = equalised(network_input(frame.image, detector.patch_count(frame.image)))
+        logit = Image.fromarray(detector.bed_logit(backbone.encode(picture).features).astype(np.float32))
         logits.append(np.asarray(logit.resize((_SIDE, _SIDE), Image.Resampling.BILINEAR)))
     usual_logit = np.median(logits, axis=0)
-    if usual_logit.max() < _LEAST_PEAK:
-        return ()
-    parts, _ = ndimage.label(usual_logit > 0)
-    is_bed = parts == parts.flat[usual_logit.argmax()]
-    if is_bed.mean() < _LEAST_AREA:
-        return ()
+    parts, count = ndimage.label(usual_logit > 0)
+    candidates = [parts == number for number in range(1, count + 1)]
+    beds = [part for part in candidates if part.mean() >= _LEAST_AREA and usual_logit[part].max() >= _LEAST_PEAK]
+    return tuple(map(_zone_around, sorted(beds, key=lambda part: -part.sum())))
+
+
+def _zone_around(is_bed: np.ndarray) -> Zone:
     rows, columns = np.nonzero(ndimage.binary_dilation(is_bed))
     cells = np.column_stack([columns, rows])
     corners = _simplified(cells[ConvexHull(cells).vertices]) / (_SIDE - 1)
-    return (Zone(kind="bed", points=tuple((round(x, 2), round(y, 2)) for x, y in corners.tolist())),)
+    return Zone(kind="bed", points=tuple((round(x, 2), round(y, 2)) for x, y in corners.tolist()))
 
 
 def _simplified(points: np.ndarray) -> np.ndarray:

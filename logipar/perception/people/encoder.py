@@ -27,15 +27,18 @@ class IncrementalEncoder:
         self._encoded_cells = np.zeros(0)  # each patch's cells, as they were when it was last encoded
         self._size = (0, 0)
         self._whole_at = -math.inf
+        self.has_changed = np.zeros((0, 0), dtype=bool)  # (row, column), at the last call
         self.is_patched = False  # if so, the whole is soon encoded again, even if nothing changes
 
     def features(self, seconds: float, picture: Image.Image, is_person: np.ndarray) -> np.ndarray:
         """(row, column, feature). `is_person` marks the patches where someone was at the last call."""
         if self._encoding is None or picture.size != self._size:
+            self.has_changed = np.zeros((picture.height // PATCH_SIDE, picture.width // PATCH_SIDE), dtype=bool)
             return self._encode_whole(seconds, picture)
         equalised = picture.point(self._table)
         cells = _cells(equalised)
-        is_stale = _stale_patches(cells, self._encoded_cells, is_person)
+        self.has_changed = _changed_patches(cells, self._encoded_cells)
+        is_stale = _stale_patches(self.has_changed, is_person)
         patience = _SECONDS_TO_REFRESH if is_stale.any() else _SECONDS_TO_REFRESH_WHEN_STILL
         if is_stale.mean() > _MOST_STALE_SHARE or (self.is_patched and seconds - self._whole_at >= patience):
             return self._encode_whole(seconds, picture)
@@ -65,9 +68,12 @@ def _cells(picture: Image.Image) -> np.ndarray:
     return by_patch.reshape(rows, columns, -1)
 
 
-def _stale_patches(cells: np.ndarray, encoded_cells: np.ndarray, is_person: np.ndarray) -> np.ndarray:
-    """Those that have changed, their neighbours, and the whole of anyone whom they touch."""
+def _changed_patches(cells: np.ndarray, encoded_cells: np.ndarray) -> np.ndarray:
     change = np.abs(cells - encoded_cells).max(axis=2)
-    threshold = np.clip(_NOISE_MULTIPLE * np.median(change), _LEAST_CHANGE, _MOST_NOISE_ALLOWANCE)
-    is_stale = ndimage.binary_dilation(change > threshold)
+    return change > np.clip(_NOISE_MULTIPLE * np.median(change), _LEAST_CHANGE, _MOST_NOISE_ALLOWANCE)
+
+
+def _stale_patches(has_changed: np.ndarray, is_person: np.ndarray) -> np.ndarray:
+    """Those that have changed, their neighbours, and the whole of anyone whom they touch."""
+    is_stale = ndimage.binary_dilation(has_changed)
     return is_stale | ndimage.binary_propagation(is_stale & is_person, np.ones((3, 3)), mask=is_person)

@@ -1,4 +1,4 @@
-"""Looking at people, as a fact source. Torch is imported, and the backbone is fetched, on first use."""
+"""Looking at people, as a fact source. The backbone is fetched on first use."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from logipar.data.video.frame import Frame
+from logipar.errors import InputError
 from logipar.files import own_file
-from logipar.perception.people.heads import Heads
-from logipar.perception.people.pretrained import BACKBONE, pretrained_file
-from logipar.perception.people.tracking import TrackingSettings
-from logipar.perception.people.vocabulary import FACT_NAMES
+from logipar.perception.people.detection import Detector
+from logipar.perception.people.pretrained import BACKBONE, WIDTH, pretrained_file
+from logipar.perception.people.settings import NETWORK_FORMAT, NetworkSettings, TrackingSettings
 from logipar.perception.source import LoadContext, Room
 from logipar.perception.zones import Zones
 from logipar.schema import Schema
@@ -25,26 +25,42 @@ HEADS_FILE = "heads.safetensors"
 
 class _Settings(Schema):
     backbone: Literal["dinov2-small"]  # the heads mean nothing on another
+    network: dict[str, Any] | None = None  # the first starter had none
     tracking: TrackingSettings = TrackingSettings()
 
 
 def load(settings: Mapping[str, Any], context: LoadContext) -> "PeopleSource":
-    tracking = _Settings.checked(settings).tracking
-    return PeopleSource(Heads.load(own_file(context.folder, HEADS_FILE)), context.device, tracking)
+    stored = _Settings.checked(settings)
+    detector = _load_detector(own_file(context.folder, HEADS_FILE), stored.network)
+    return PeopleSource(detector, context.device, stored.tracking)
+
+
+def _load_detector(path: Path, network: Mapping[str, Any] | None) -> Detector:
+    from logipar.perception.people.linear_heads import LinearHeads
+    from logipar.perception.people.network_detector import NetworkDetector
+
+    if network is None:
+        return LinearHeads.load(path)
+    version = network.get("format")
+    if isinstance(version, int) and version > NETWORK_FORMAT:
+        raise InputError(
+            f"its network has format {version}, and this release reads {NETWORK_FORMAT}. Upgrade Logi-PAR."
+        )
+    return NetworkDetector.load(path, NetworkSettings.checked(network))
 
 
 class PeopleSource:
     kind = "people"
-    facts = FACT_NAMES
     look_backs = ()
     warm_up_seconds = math.inf  # a lost track stays for any length of time
     reads_zones = True
+    feature_count = WIDTH
 
-    def __init__(self, heads: Heads, device: str = "auto", tracking: TrackingSettings | None = None) -> None:
+    def __init__(self, detector: Detector, device: str = "auto", tracking: TrackingSettings | None = None) -> None:
         self._tracking = tracking or TrackingSettings()
-        self._heads = heads
+        self._detector = detector
         self._device = device
-        self.feature_count: int = heads.weight.shape[1]
+        self.facts = detector.facts
 
     @cached_property
     def _backbone(self) -> "Backbone":
@@ -52,32 +68,27 @@ class PeopleSource:
         from logipar.perception.people.backbone import Backbone
 
         device = choose_device(self._device)
-        return Backbone(pretrained_file(BACKBONE), device)
+        return Backbone(pretrained_file(BACKBONE), device, needs_float32=self._detector.needs_float32)
 
     def open(self, room: Room) -> "PeopleReader":
         from logipar.perception.people.reader import PeopleReader
 
-        return PeopleReader(self._backbone, self._heads, room, self._tracking)
+        return PeopleReader(self._backbone, self._detector, room, self._tracking)
 
     def propose_zones(self, frames: Sequence[Frame]) -> Zones:
-        from logipar.perception.people.bed_zone import propose_bed
+        from logipar.perception.people.bed_zone import propose_beds
 
-        return propose_bed(frames, self._backbone, self._heads)
-
-    def load_skeleton_weights(self) -> None:
-        from logipar.perception.people.skeletons import load_skeleton_weights
-
-        load_skeleton_weights()
+        return propose_beds(frames, self._backbone, self._detector)
 
     def saliency(self, frame: Frame, fact: str) -> None:
         return None  # its marks show whom a fact describes
 
     def settings(self) -> dict[str, Any]:
         tracking = self._tracking.stored()
-        return {"backbone": "dinov2-small"} | ({"tracking": tracking} if tracking else {})
+        return {"backbone": "dinov2-small"} | self._detector.settings() | ({"tracking": tracking} if tracking else {})
 
     def save(self, folder: Path) -> None:
-        (folder / HEADS_FILE).write_bytes(self._heads.to_bytes())
+        (folder / HEADS_FILE).write_bytes(self._detector.to_bytes())
 
     def fingerprint(self) -> Iterable[bytes]:
-        return [BACKBONE.sha256.encode(), self._heads.to_bytes(), self._tracking.model_dump_json().encode()]
+        return [BACKBONE.sha256.encode(), self._detector.to_bytes()]

@@ -7,8 +7,8 @@ from PIL import Image
 
 from logipar.perception.people.exposure import brightness_table
 
-# Both are half the encoder's, so a change that it would act on is caught here first.
-_CELLS_ALONG_THE_LONG_SIDE = 64
+# Neither is coarser than the encoder's, so a change that it would act on is caught here first.
+_CELLS_ALONG_THE_LONG_SIDE = 72
 _LEAST_CHANGE = 6  # levels, in a cell of the equalised picture
 _MOST_SECONDS_UNREAD = 2.0
 _CHANNELS = np.arange(3)

@@ -5,30 +5,17 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-from pydantic import NonNegativeFloat, PositiveInt
 from scipy import ndimage
 from scipy.optimize import linear_sum_assignment
 from scipy.special import expit
 
 from logipar.perception.people.detection import Figure
-from logipar.schema import Schema
+from logipar.perception.people.settings import TrackingSettings
 
-MOST_PEOPLE = 4
-# A cushion or a picture can look faintly like a person. So a faint figure counts only where someone just was.
-CLEAR_PEAK = 4.5
+MOST_PEOPLE = 8  # in one view. Of any more, the lowest are followed
 
 _NEIGHBOURS = np.ones((3, 3))
 _NO_MATCH = 1e6
-
-
-class TrackingSettings(Schema):
-    """A body that is down does not walk away, so its track stays where it was lost. The rules say for how long."""
-
-    least_seconds_seen: NonNegativeFloat = 0.9  # for a track to stay. A glimpse does not
-    least_frames_down: PositiveInt = 2  # nor does one frame's mistake
-    least_logit_down: float = 0.5
-    seconds_missing: NonNegativeFloat = 2.0  # any other track keeps its id for so long
-    seconds_to_tell_apart: NonNegativeFloat = 2.0  # two views that disagree for so long show two people
 
 
 @dataclass(eq=False)
@@ -54,7 +41,8 @@ class ViewTracker:
 
     def step(self, passed: float, figures: Sequence[Figure]) -> None:
         """Take the figures of a picture that could be read, `passed` seconds after the moment before."""
-        unmatched = _believed(figures, [track.figure for track in self.people()])[:MOST_PEOPLE]
+        believed = _believed(figures, [track.figure for track in self.people()])
+        unmatched = sorted(believed, key=lambda figure: figure.height)[:MOST_PEOPLE]
         in_sight = [track for track in self.tracks if track.is_in_sight]
         lost = [track for track in self.tracks if not track.is_in_sight]
         walking = [track for track in self.tracks if not self._stays(track)]
@@ -110,11 +98,10 @@ class ViewTracker:
 
 
 def _believed(figures: Sequence[Figure], known: Sequence[Figure]) -> list[Figure]:
-    clear = [figure for figure in figures if figure.peak >= CLEAR_PEAK]
+    """A cushion or a picture can look faintly like a person. So a faint figure counts only where someone just was."""
+    clear = [figure for figure in figures if figure.is_clear]
     missing = [each for each in known if not any(_is_alike(figure, each) for figure in clear)]
-    return [
-        figure for figure in figures if figure.peak >= CLEAR_PEAK or any(_is_near(figure, each) for each in missing)
-    ]
+    return [figure for figure in figures if figure.is_clear or any(_is_near(figure, each) for each in missing)]
 
 
 def _assigned(
@@ -135,7 +122,9 @@ def _difference(one: Figure, other: Figure) -> float:
 
 
 def _is_alike(one: Figure, other: Figure) -> bool:
-    return one.is_down == other.is_down and _is_near(one, other)
+    """Someone who sits up is still the one in that bed, and what they leave lying there is bedclothes."""
+    are_on_a_bed = one.on_bed > 0 and other.on_bed > 0
+    return (one.is_down == other.is_down or are_on_a_bed) and _is_near(one, other)
 
 
 def _lies_over(one: Figure, other: Figure) -> bool:

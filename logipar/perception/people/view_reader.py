@@ -7,13 +7,10 @@ import numpy as np
 
 from logipar.data.video.frame import Frame
 from logipar.perception.people.backbone import Backbone, network_input
-from logipar.perception.people.close_up import CloseUp
-from logipar.perception.people.detection import Coverage, Figure, find_people
+from logipar.perception.people.detection import Coverage, Detector, Figure, Look, in_zones
 from logipar.perception.people.encoder import IncrementalEncoder
-from logipar.perception.people.heads import Heads
 from logipar.perception.people.legibility import Legibility
 from logipar.perception.people.stillness import Stillness
-from logipar.perception.people.tracking import CLEAR_PEAK, MOST_PEOPLE
 from logipar.perception.zones import Zones
 
 
@@ -25,12 +22,12 @@ class Sighting(NamedTuple):
 
 
 class ViewReader:
-    def __init__(self, backbone: Backbone, heads: Heads, zones: Zones) -> None:
+    def __init__(self, backbone: Backbone, detector: Detector, zones: Zones) -> None:
         self._encoder = IncrementalEncoder(backbone)
-        self._close_up = CloseUp(backbone, heads)
+        self._patch_count = detector.patch_count
+        self._detector = detector.open(backbone)
         self._stillness = Stillness()
         self._in_sight: list[Figure] | None = None  # in the last frame that was read in full
-        self._heads = heads
         self._zones = zones
         self._coverage: dict[tuple[int, int], Coverage] = {}
         self._expects_someone = False
@@ -56,17 +53,19 @@ class ViewReader:
 
     def _people_in(self, seconds: float, frame: Frame) -> list[Figure] | None:
         """None if the picture is too dark or blocked."""
-        picture = network_input(frame.image)
+        picture = network_input(frame.image, self._patch_count(frame.image))
         legibility = Legibility(picture)
         if not legibility.shows_anything():
             return None
         self._patches = self._encoder.features(seconds, picture, self._is_person)
         self._read_at = seconds
-        logits = self._heads.logits(self._patches)
-        self._is_person = logits.person > 0
-        people = find_people(logits, self._zone_coverage(*logits.person.shape))
-        people = [self._looked_at_closely(seconds, frame, figure) for figure in people[: 2 * MOST_PEOPLE]]
-        if any(figure.peak >= CLEAR_PEAK for figure in people):
+        has_changed = self._encoder.has_changed
+        zones = self._zone_coverage(*has_changed.shape)
+        nowhere = np.zeros_like(has_changed)
+        look = Look(seconds, frame.image, self._patches, has_changed, zones.get("ignore", nowhere) >= 0.5)
+        people = [in_zones(figure, zones) for figure in self._detector.figures(look)]
+        self._is_person = np.any([nowhere, *(figure.weights > 0 for figure in people)], axis=0)
+        if any(figure.is_clear for figure in people):
             self._last_with_someone = legibility
         elif not legibility.shows_a_room() or self._is_blocked(legibility):
             return None
@@ -77,11 +76,6 @@ class ViewReader:
         if not self._expects_someone or self._last_with_someone is None:
             return False
         return not legibility.is_same_room(self._last_with_someone)
-
-    def _looked_at_closely(self, seconds: float, frame: Frame, figure: Figure) -> Figure:
-        if figure.peak >= CLEAR_PEAK:
-            return figure
-        return figure._replace(peak=max(figure.peak, self._close_up.peak(seconds, frame.image, figure.box)))
 
     def _zone_coverage(self, rows: int, columns: int) -> Coverage:
         if (rows, columns) not in self._coverage:

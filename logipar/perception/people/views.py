@@ -11,20 +11,19 @@ from scipy.special import expit
 
 from logipar.nn import ViewFusion
 from logipar.perception.people.detection import Figure
-from logipar.perception.people.tracking import Track, TrackingSettings, ViewTracker
-
-AMPLE_PATCHES = 12  # a view's reliability is how much of the person it sees, up to this many patches
+from logipar.perception.people.settings import TrackingSettings
+from logipar.perception.people.tracking import Track, ViewTracker
 
 _CLEAR_PROBABILITY = 0.6
 _CLEAR_PATCHES = 4
+_SURE_LOGIT = 2.0
 
 TrackByView = dict[int, Track]
 _Pair = frozenset[Track]
 
 
 class Fused(NamedTuple):
-    body_down: float  # confidences
-    on_bed: float
+    confidence: float
     shares: np.ndarray  # (view,)
 
 
@@ -86,7 +85,7 @@ class ViewJoiner:
         """The id stays with the track that has spoken for it meanwhile."""
         for one, other in pairs:
             if one.person == other.person and self._are_apart(one, other):
-                max(one, other, key=lambda track: _height(track.figure)).person = next(self._new_ids)
+                max(one, other, key=lambda track: track.figure.height).person = next(self._new_ids)
 
     def _join(self, pairs: Sequence[tuple[Track, Track]]) -> None:
         """Only where neither could as well be someone else in the other's view."""
@@ -114,37 +113,35 @@ def showing_views(tracks: TrackByView, is_legible: Sequence[bool]) -> TrackByVie
     return legible
 
 
-def fused(figures: Mapping[int, Figure], view_count: int) -> Fused:
-    """Eq. 4-5. Views that disagree are never averaged: the one that shows the person lowest counts."""
-    lowest = min(figures.values(), key=_height)
+def fused(figures: Mapping[int, Figure], view_count: int) -> dict[str, Fused]:
+    """Eq. 4-5, by fact. Views that disagree are never averaged: the one that shows the person lowest counts."""
+    lowest = min(figures.values(), key=lambda figure: figure.height)
     figures = {view: figure for view, figure in figures.items() if _agree(figure, lowest)}
     if len(figures) == 1:  # there is nothing to weigh, and torch would be most of what a still room costs
-        ((view, figure),) = figures.items()
-        return Fused(float(expit(figure.body_down)), float(expit(figure.on_bed)), np.eye(view_count)[view])
-    logit = torch.zeros(1, view_count, 2, dtype=torch.float64)
+        (view,) = figures
+        return {fact: Fused(float(expit(logit)), np.eye(view_count)[view]) for fact, logit in lowest.logits.items()}
+    logit = torch.zeros(1, view_count, len(lowest.logits), dtype=torch.float64)
     reliability = torch.zeros_like(logit)
     present = torch.zeros(1, view_count, dtype=torch.bool)
     for view, figure in figures.items():
-        logit[0, view] = torch.tensor([figure.body_down, figure.on_bed])
-        reliability[0, view] = math.log(min(figure.size, AMPLE_PATCHES))
+        logit[0, view] = torch.tensor(list(figure.logits.values()))
+        reliability[0, view] = torch.tensor(list(figure.reliabilities.values()))
         present[0, view] = True
     fusion = ViewFusion()(logit, reliability, present)
-    body_down, on_bed = fusion.confidence[0].tolist()
-    return Fused(body_down, on_bed, fusion.attribution[0, :, 0].numpy())
+    by_fact = map(Fused, fusion.confidence[0].tolist(), fusion.attribution[0].T.numpy())
+    return dict(zip(lowest.logits, by_fact, strict=True))
 
 
 def _agree(one: Figure, other: Figure) -> bool:
     """A bed behind someone can pass for one beneath them. So of the bed, only a clear sight of none disagrees."""
     if one.is_down != other.is_down:
         return False
-    lower, higher = sorted((one, other), key=_height)
+    lower, higher = sorted((one, other), key=lambda figure: figure.height)
+    if not lower.is_down:  # a carer in one view must not pass for someone on the bed's edge in the other
+        return not (lower.on_bed < -_SURE_LOGIT and higher.on_bed > _SURE_LOGIT)
     is_surely_off = expit(lower.body_down) * expit(-lower.on_bed) >= _CLEAR_PROBABILITY and _is_clear(lower)
     return not (is_surely_off and higher.on_bed > 0)
 
 
 def _is_clear(figure: Figure) -> bool:
     return figure.size >= _CLEAR_PATCHES
-
-
-def _height(figure: Figure) -> tuple[bool, float]:
-    return not figure.is_down, figure.on_bed

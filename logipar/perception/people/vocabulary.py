@@ -1,4 +1,8 @@
-"""The facts that looking at people gives. The starter's rules.toml puts each in words."""
+"""The facts that looking at people gives, and their joints. The starter's rules.toml puts each fact in words."""
 
-PERSON_FACT_NAMES = ("someone", "body_down", "on_bed", "out_of_sight", "someone_else_upright")
-FACT_NAMES = (*PERSON_FACT_NAMES, "too_dark")
+POSTURE_FACTS = ("body_down", "on_bed", "edge_sit", "lying_flat", "on_chair")
+FACT_NAMES = ("someone", *POSTURE_FACTS, "out_of_sight", "someone_else_upright", "someone_near", "too_dark")
+ROOM_FACT = "too_dark"  # every other is of one person
+
+_PAIRED_JOINTS = ("shoulder", "elbow", "wrist", "hip", "knee", "ankle")
+JOINTS = ("head", *(f"{side} {joint}" for joint in _PAIRED_JOINTS for side in ("left", "right")))

@@ -1,6 +1,5 @@
 """All that taught facts are computed from. None of it depends on what was taught, so training reads it just once."""
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -8,9 +7,9 @@ import numpy as np
 
 from logipar.data.video.frame import Frames
 from logipar.perception.people import PeopleSource
-from logipar.perception.people.reader import PeopleMoment, readings_of
-from logipar.perception.people.tracking import CLEAR_PEAK, Track
-from logipar.perception.people.views import AMPLE_PATCHES, TrackByView
+from logipar.perception.people.reader import PeopleMoment
+from logipar.perception.people.tracking import Track
+from logipar.perception.people.views import TrackByView
 from logipar.perception.source import Readings, Room
 from logipar.perception.taught import measures
 from logipar.perception.taught.heads import CUES
@@ -50,7 +49,7 @@ class EvidenceReader:
         for frames in moments:
             seen.append(self._people.step(frames))
             evidence.append(self._evidence(frames, seen[-1]))  # now, as the next step changes the patches
-        return readings_of(seen), Evidence.joined(evidence)
+        return self._people.readings_of(seen), Evidence.joined(evidence)
 
     def _evidence(self, frames: Frames, seen: PeopleMoment) -> Evidence:
         subjects: list[TrackByView] = [{}, *seen.tracks]
@@ -92,8 +91,4 @@ def room_rows(readings: Readings) -> np.ndarray:
 
 def _cues(track: Track) -> list[float]:
     """In the order of CUES. Each is near 0 for a good view."""
-    return [
-        math.log(min(track.figure.size, AMPLE_PATCHES) / AMPLE_PATCHES),
-        track.figure.peak / CLEAR_PEAK - 1,
-        float(not track.is_in_sight),
-    ]
+    return [track.figure.reliabilities["body_down"], track.figure.clarity - 1, float(not track.is_in_sight)]

@@ -5,14 +5,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from safetensors import SafetensorError
-from safetensors.numpy import load_file, save
+from safetensors.numpy import save
 
-from logipar.errors import InputError
+from logipar.perception.weights_file import read_arrays
 
 MEASURED = "measured"  # stands in place of a region, for a fact whose logit is measured
-CUES = ("size", "clarity", "out of sight")
-# Before training, a view counts by how much of the person it sees, as it does in the starter.
+CUES = ("reliability", "clarity", "out of sight")
+# Before training, a view counts by the reliability that the starter gives it.
 _FIRST_CUE_WEIGHTS = (1.0, 0.0, -2.5)
 
 
@@ -33,14 +32,8 @@ class Weights(NamedTuple):
 
     @classmethod
     def load(cls, path: Path, fact_count: int, feature_count: int) -> "Weights":
-        try:
-            weights = cls(**load_file(path))
-        except (OSError, SafetensorError, TypeError) as error:
-            raise InputError(f"{path} is missing or damaged ({error}). Restore it.") from None
-        for array, expected in zip(weights, cls.untrained(fact_count, feature_count), strict=True):
-            if array.shape != expected.shape or array.dtype != expected.dtype or not np.isfinite(array).all():
-                raise InputError(f"{path} is damaged, or another model's. Restore it.")
-        return weights
+        shapes = {name: array.shape for name, array in cls.untrained(fact_count, feature_count)._asdict().items()}
+        return cls(**read_arrays(path, shapes))
 
     def to_bytes(self) -> bytes:
         return save({name: np.ascontiguousarray(array, np.float32) for name, array in self._asdict().items()})

@@ -79,9 +79,6 @@ class TaughtSource:
     def propose_zones(self, frames: Sequence[Frame]) -> Zones:
         return self.people.propose_zones(frames)
 
-    def load_skeleton_weights(self) -> None:
-        self.people.load_skeleton_weights()
-
     def saliency(self, frame: Frame, fact: str) -> None:
         return None  # its marks show whom a fact describes
 

@@ -150,20 +150,19 @@ class _Reviser:
 
     def _with_best_delay(self, candidate: _Candidate, properties: Sequence[Property]) -> _Candidate:
         best = candidate
-        for trackings in longer_delays(candidate.rules, properties):
+        for rules in longer_delays(candidate.rules, properties):
             if best.mistakes.false_alarms == 0:
                 break
-            for tracking in trackings:
-                slower = self._scored(replace(candidate.rules, tracking=tracking))
-                # An alarm that only moves past its last label would no longer count as false.
-                ended = min(
-                    candidate.mistakes.false_alarms - slower.mistakes.false_alarms,
-                    candidate.mistakes.alarms - slower.mistakes.alarms,
-                )
-                helps = ended >= _LEAST_ALARMS_FOR_DELAY and slower.mistakes.false_alarms < best.mistakes.false_alarms
-                is_safe = slower.mistakes.catches_all_of(candidate.mistakes)
-                if helps and is_safe and _are_proved(slower.rules, properties):
-                    best = slower
+            slower = self._scored(rules)
+            # An alarm that only moves past its last label would no longer count as false.
+            ended = min(
+                candidate.mistakes.false_alarms - slower.mistakes.false_alarms,
+                candidate.mistakes.alarms - slower.mistakes.alarms,
+            )
+            helps = ended >= _LEAST_ALARMS_FOR_DELAY and slower.mistakes.false_alarms < best.mistakes.false_alarms
+            is_safe = slower.mistakes.catches_all_of(candidate.mistakes)
+            if helps and is_safe and _are_proved(slower.rules, properties):
+                best = slower
         return best
 
     def _scored(self, rules: RuleSet) -> _Candidate:

@@ -45,7 +45,7 @@ def require_consistent(rules: RuleSet, properties: Sequence[Property]) -> None:
 
 
 def _require_short_delay(rules: RuleSet, claim: Property) -> None:
-    """Training never changes a declared alarm."""
+    """Training never shortens a declared alarm's delay."""
     (alarm,) = claim.alarms_in(rules)
     if alarm in rules.alarms and claim.alarm_within is not None and alarm.delay > claim.alarm_within:
         raise InputError(

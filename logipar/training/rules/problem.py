@@ -82,6 +82,8 @@ class Problem:
         _check_limits(start, len(self._locked), settings)
 
         labelled = examples.rows(examples.counts.sum(axis=1) > 0)
+        # What someone did minutes ago tells clips apart, so a fact that was made for an alarm is not on offer.
+        labelled.confidence[:, [start.fact_index[name] for name in start.made_for_alarms]] = 0
         self.examples = labelled
         distinct, counts = merge_equal_rows(labelled.confidence, labelled.counts)
         self.full_dataset = replace(self.unlabelled_dataset(labelled.confidence[distinct]), counts=counts)

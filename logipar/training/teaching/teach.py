@@ -21,7 +21,7 @@ from logipar.training.teaching.plan import Target, TeachingPlan, untrained_measu
 from logipar.training.training_set import Supplied, TrainingSet
 from logipar.training.vision.grounding import LEAST_AUC
 
-_COMPANY = "someone_else_upright"
+_COMPANY = {"someone_else_upright", "someone_near"}
 _AUC_OF_CHANCE = 0.5
 
 
@@ -68,9 +68,10 @@ def teach(plan: TeachingPlan, footage: ReadFootage, training_set: TrainingSet) -
     unknown = np.full(len(moments), np.nan)
     supplied = {fact.name: unknown for fact in training_set.start.facts if fact.name in moments.facts}
     supplied |= dict(zip(plan.people.facts, footage.people.T, strict=True))
-    if not training_set.start.rules and not _marks_a_state(supplied[_COMPANY], training_set.state):
-        # A bystander in a few clips would else become a reason against an alarm, and a fall in company be missed.
-        supplied[_COMPANY] = unknown
+    for company in _COMPANY.intersection(plan.people.facts):
+        if not training_set.start.rules and not _marks_a_state(supplied[company], training_set.state):
+            # A bystander in a few clips would else become a reason against an alarm, and a fall in company be missed.
+            supplied[company] = unknown
     if plan.kept.facts:
         supplied |= dict(zip(plan.kept.facts, read_facts(plan.kept, evidence)[0].T, strict=True))
     if not plan.targets and not plan.measured:

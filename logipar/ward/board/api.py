@@ -145,8 +145,7 @@ class Api:
         return JSONResponse({})
 
     async def _figures(self, request: Request) -> Response:
-        figures = self._room(request).figures  # reading them runs a network, for which no alarm may wait
-        return JSONResponse({"figures": await self._picture_lane.run(lambda: list(figures))})
+        return JSONResponse({"figures": self._room(request).figures})
 
     async def _picture(self, request: Request) -> Response:
         if not self._allows_pictures:

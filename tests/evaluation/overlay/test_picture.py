@@ -32,11 +32,10 @@ def test_views_keep_their_shapes_and_do_not_overlap(first, count):
         assert one.left + one.width <= later.left or one.top + one.height <= later.top
 
 
-@pytest.mark.parametrize("lines", [np.zeros((0, 2, 2)), np.array([]), np.full((3, 2, 2), np.nan)])
-def test_a_box_shows_where_there_is_no_skeleton(lines):
+def test_a_box_shows_where_there_is_no_skeleton():
     overlay = Overlay(RULES, Room(("room",)), [(7, 5)])
     (status,) = statuses(RULES, {0: [1, 0, 0]})
-    mark = Mark((0.2, 0.2, 0.6, 1.2), "", True, lambda frame: lines)
+    mark = Mark((0.2, 0.2, 0.6, 1.2), "", True)
     overlay.show(status, [Frame(Image.new("RGB", (7, 5)))], [[mark]])
     picture = np.asarray(overlay.figures_only())
     assert picture.shape[0] % 2 == picture.shape[1] % 2 == 0

@@ -30,7 +30,6 @@ def save_model(monkeypatch, folder="model", rules=RULES, views=()):
     """Returns the module of the model's source."""
     monkeypatch.setattr(perception, "__path__", [*perception.__path__, str(Path(__file__).with_name("toy_sources"))])
     blob = import_module("logipar.perception.blob")
-    blob.skeletons_asked.clear()
     Model(rules, Manifest.untrained(views), [blob.BlobSource()]).save(folder)
     return blob
 

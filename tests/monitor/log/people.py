@@ -9,7 +9,7 @@ STARTER = RuleSet.load("starter")
 WITH_BED_EXIT = {"bed_exit": {"enabled": True}}
 UP = {"body_down": 0.0, "on_bed": 0.0}
 IN_BED = {"body_down": 1.0, "on_bed": 1.0}
-LEAVING = {"body_down": 0.0, "on_bed": 1.0}
+LEAVING = {"body_down": 0.0, "on_bed": 1.0, "edge_sit": 1.0}
 FALLEN = {"body_down": 1.0, "on_bed": 0.0}
 UNKNOWN = {"body_down": math.nan, "on_bed": math.nan}
 

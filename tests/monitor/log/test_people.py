@@ -1,7 +1,6 @@
 """Each kind of alarm and each person has an alarm of their own, live and in all that reads the log."""
 
 import json
-from dataclasses import replace
 from datetime import timedelta
 from zoneinfo import ZoneInfo
 
@@ -9,6 +8,7 @@ import pandas as pd
 import pytest
 
 from logipar.monitor.log.replay import replay
+from logipar.ruleset.policy import with_policy
 from tests.monitor.log.people import FALLEN, IN_BED, LEAVING, STARTER, UNKNOWN, UP, WITH_BED_EXIT, people
 
 
@@ -42,11 +42,11 @@ def night(room):
 def test_no_alarm_hides_behind_another(night):
     assert night.heard("alarm", "name", "priority", "person", "time") == [
         ("bed_exit", "medium", 1, 5),
-        ("on_floor", "high", 1, 11),
-        ("on_floor", "high", 2, 16),
+        ("fall", "high", 1, 11),
+        ("fall", "high", 2, 16),
     ]
     (message,) = night.heard("alarm", "message")[2]
-    assert message == "bed7: on floor (person 2). Why: the person is lying down and not on a bed."
+    assert message == "bed7: Someone is on the floor (person 2). Why: the person is lying down and not on a bed."
     assert assert_replays(night).unacknowledged == []
 
 
@@ -67,11 +67,11 @@ def test_explain_is_about_the_alarms_own_person(room, run):
         room.see(people(FALLEN, LEAVING), 2)
     answers = [run("explain", "starter", room.folder, "--alarm", alarm, "--json").out for alarm in room.alarms]
     found = [(each["alarm"]["name"], each["alarm"]["person"], each["state"]) for each in map(json.loads, answers)]
-    assert found == [("on_floor", 1, "on_floor"), ("bed_exit", 2, "leaving_bed")]
+    assert found == [("fall", 1, "on_floor"), ("bed_exit", 2, "leaving_bed")]
 
 
 def test_diff_keeps_the_policy_and_names_the_person_of_each_change(night, run):
-    replace(STARTER, tracking=replace(STARTER.tracking, delay=7)).save("slower.toml")
+    with_policy(STARTER, {"fall": {"delay": 7}}).save("slower.toml")
     alarms = json.loads(run("diff", "starter", "slower.toml", "--data", night.folder, "--json").out)["alarms"]
     assert (alarms["logged"], alarms["old"], alarms["new"]) == (3, 3, 2)
     changes = [(change["change"], change["person"], change["id"]) for change in alarms["changes"]]
@@ -95,7 +95,7 @@ def test_darkness_after_an_answer_is_paged_and_so_is_a_fall_that_is_seen_after_i
         room.see(people(UNKNOWN), 60)
         assert not room.heard("alarm_ended")
         room.see(people(FALLEN), 1)
-    assert room.heard("alarm", "name", "time") == [("on_floor", 2), ("not_watched", 34), ("on_floor", 65)]
+    assert room.heard("alarm", "name", "time") == [("fall", 2), ("not_watched", 34), ("fall", 65)]
     explained = run("explain", "starter", room.folder, "--alarm", room.alarms[1])
     assert explained.status == 0 and "bed7: NOT WATCHED. Why: too little can be seen" in explained.out
     assert_replays(room)
@@ -103,11 +103,11 @@ def test_darkness_after_an_answer_is_paged_and_so_is_a_fall_that_is_seen_after_i
 
 @pytest.mark.parametrize(
     ("holds_all", "raised", "held_back"),
-    [(False, [("on_floor", 4)], ["bed_exit"]), (True, [("on_floor", 12)], ["bed_exit", "on_floor"])],
+    [(False, [("fall", 5)], ["bed_exit"]), (True, [("fall", 13)], ["bed_exit", "fall"])],
 )
 def test_a_pause_spares_high_alarms_unless_asked_and_records_what_it_holds_back(room, holds_all, raised, held_back):
     with running(room) as recorder:
-        room.see(people(IN_BED))
+        room.see(people(IN_BED), 2)
         recorder.pause(by="board", who="Nurse", minutes=0.2, all=holds_all)
         room.see(people(LEAVING), 2)
         room.see(people(FALLEN), 12)
@@ -120,6 +120,7 @@ def test_a_pause_spares_high_alarms_unless_asked_and_records_what_it_holds_back(
 def test_an_alarms_hours_are_those_of_the_wards_time_zone(room, zone, is_raised):
     policy = {"bed_exit": {"enabled": True, "between": ["22:00", "06:00"]}}
     with running(room, policy, timezone=ZoneInfo(zone)):  # at 23:00 UTC
+        room.see(people(IN_BED), 2)
         room.see(people(LEAVING), 3)
     assert bool(room.alarms) == is_raised
     assert_replays(room)

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFilter, ImageOps
 
-from logipar.perception.people.close_up import CloseUp
 from logipar.perception.zones import Zone
+from logipar.ruleset.policy import with_enabled
 from tests.perception.people.painted import COLOURS, RULES, decisions_of, facts_of, room
 
 EVERYWHERE = ((0, 0), (1, 0), (1, 1), (0, 1))
@@ -89,7 +89,7 @@ def test_someone_who_is_lost_in_alarm_is_forgotten_when_the_rules_say_so_and_tha
     pictures = [FALLEN] * 6 + [room()] * 4
     last_ones = decisions_of(pictures, times=[*np.arange(7) / 3, 600, 603, 604])[-3:]
     assert [[each.name for each in decision.conditions] for decision in last_ones] == [
-        ["on_floor"],
+        ["fall"],
         ["not_watched"],
         [],
     ]
@@ -98,7 +98,7 @@ def test_someone_who_is_lost_in_alarm_is_forgotten_when_the_rules_say_so_and_tha
 def test_each_of_two_people_keeps_an_id_and_has_an_alarm_of_their_own():
     walk = [room(("floor", 6, 1), ("upright", 2, column)) for column in (12, 11, 10, 9, 8, 8)]
     on = alarms(walk + [room(("floor", 6, 1), ("floor", 4, 8))] * 6)
-    assert (on[5], on[-1]) == ([("on_floor", 1)], [("on_floor", 1), ("on_floor", 2)])
+    assert (on[5], on[-1]) == ([("fall", 1)], [("fall", 1), ("fall", 2)])
 
 
 def test_one_frame_of_someone_leaving_that_reads_as_down_does_not_last():
@@ -109,7 +109,7 @@ def test_one_frame_of_someone_leaving_that_reads_as_down_does_not_last():
 
 def test_one_fall_in_two_views_is_one_alarm_though_one_sees_it_later():
     standing = room(("upright", 4, 4))
-    assert alarms([standing] * 3 + [FALLEN] * 9, [standing] * 5 + [FALLEN] * 7)[-1] == [("on_floor", 1)]
+    assert alarms([standing] * 3 + [FALLEN] * 9, [standing] * 5 + [FALLEN] * 7)[-1] == [("fall", 1)]
 
 
 def test_two_people_in_two_views_have_two_alarms():
@@ -122,6 +122,52 @@ def test_someone_out_of_sight_is_never_someone_else():
     both = room(("edge", 4, 1), ("upright", 4, 10))
     last = decisions_of([both] * 4 + [room(("edge", 4, 1))])[-1]
     assert [each.values[RULES.fact_index["someone_else_upright"]] for each in last.subjects] == [0]
+
+
+LYING = room(("bed", 4, 1))
+
+
+def bed_exits(*views):
+    decisions = decisions_of(*views, rules=with_enabled(RULES, ["bed_exit"]))
+    return {each.person for decision in decisions for each in decision.conditions if each.name == "bed_exit"}
+
+
+@pytest.mark.parametrize(
+    ("others", "warned_of"), [([], {1}), ([("upright", 4, 12)], {1}), ([("upright", 4, 4)], set())]
+)
+def test_a_bed_exit_is_a_warning_unless_someone_is_near(others, warned_of):
+    assert bed_exits([LYING] * 6 + [room(("bed", 4, 1), *others)] + [room(("edge", 4, 1), *others)] * 6) == warned_of
+
+
+def test_a_bed_exit_is_a_warning_once_the_carer_has_left_however_long_they_stayed():
+    assert bed_exits([LYING] * 6 + [room(("edge", 4, 1), ("upright", 4, 5))] * 240 + [room(("edge", 4, 1))] * 15) == {1}
+
+
+def test_someone_who_is_first_seen_on_the_edge_may_have_lain_under_the_covers():
+    assert bed_exits([room()] * 6 + [room(("edge", 4, 1))] * 6) == {1}
+
+
+def test_neighbours_on_the_edges_of_their_beds_do_not_attend_each_other():
+    assert bed_exits([room(("bed", 4, 1), ("bed", 4, 5))] * 6 + [room(("edge", 4, 1), ("edge", 4, 5))] * 6) == {1, 2}
+
+
+@pytest.mark.parametrize(
+    "other", [[LYING] * 21, [room()] * 6 + [room(("upright", 2, 9))] * 15], ids=["lags", "a passer-by"]
+)
+def test_a_second_camera_loses_no_bed_exit(other):
+    assert bed_exits([LYING] * 6 + [room(("edge", 4, 1))] * 15, other)
+
+
+def test_faint_bedclothes_do_not_take_the_id_of_someone_who_sits_up(monkeypatch):
+    monkeypatch.setattr("logipar.perception.people.linear_heads._View._peak_in_close_up", lambda *arguments: 0.0)
+    faint = Image.blend(room(("edge", 4, 5)), room(("edge", 4, 5), ("bed", 4, 1)), 0.42)
+    (subject,) = decisions_of([room(("bed", 4, 3))] * 6 + [faint] * 3)[-1].subjects
+    assert (subject.id, subject.state) == (1, "leaving_bed")
+
+
+def test_sitting_down_on_a_bed_is_no_exit_though_a_neighbour_lies_in_theirs():
+    neighbour = ("bed", 4, 11)
+    assert not bed_exits([room(("upright", 4, 1), neighbour)] * 6 + [room(("edge", 4, 1), neighbour)] * 9)
 
 
 def test_losing_a_sleeper_does_not_lose_the_one_on_the_floor():
@@ -138,7 +184,7 @@ def test_a_faint_figure_counts_only_if_a_close_up_confirms_it_or_someone_was_jus
     clear = room(("upright", 4, 4))
     faint = Image.blend(room(), clear, 0.5)
     assert states([faint]) == ["up"]  # alone in the close-up, it is stretched to full red
-    monkeypatch.setattr(CloseUp, "peak", lambda *arguments: 0.0)
+    monkeypatch.setattr("logipar.perception.people.linear_heads._View._peak_in_close_up", lambda *arguments: 0.0)
     assert states([faint, clear, faint, room(), faint]) == ["nobody", "up", "up", "nobody", "nobody"]
 
 
@@ -158,7 +204,7 @@ def test_a_faint_figure_counts_only_if_a_close_up_confirms_it_or_someone_was_jus
 )
 def test_a_picture_that_cannot_be_read_gives_unknown_and_never_nobody(unreadable):
     facts = facts_of([room(("upright", 4, 4)), unreadable, unreadable])[-1]
-    assert alarms([FALLEN] * 5 + [unreadable] * 20)[4:] == [[("on_floor", 1)]] * 21
+    assert alarms([FALLEN] * 5 + [unreadable] * 20)[4:] == [[("fall", 1)]] * 21
     assert facts["someone"] is facts["body_down"] is None and facts["too_dark"] == 1
     assert RULES.classify(facts) == "up"
 
@@ -169,24 +215,24 @@ def test_a_picture_that_cannot_be_read_gives_unknown_and_never_nobody(unreadable
     ids=["sees them too", "sees nobody", "sees a carer", "misreads a glimpse"],
 )
 def test_a_fall_outlasts_the_death_of_one_of_two_cameras(other):
-    assert alarms([FALLEN] * 5 + [None, BLACK] * 10, [other] * 25)[4:] == [[("on_floor", 1)]] * 21
+    assert alarms([FALLEN] * 5 + [None, BLACK] * 10, [other] * 25)[4:] == [[("fall", 1)]] * 21
 
 
 def test_a_fall_outlasts_a_camera_that_dies_while_another_disagrees():
     standing = room(("upright", 4, 4))
     side = [standing] * 3 + [FALLEN] * 5 + [None] * 30
-    assert [name for name, _ in alarms(side, [standing] * 38)[-1]] == ["on_floor"]
+    assert [name for name, _ in alarms(side, [standing] * 38)[-1]] == ["fall"]
 
 
 def test_someone_who_is_down_and_hidden_at_most_moments_raises_the_alarm():
-    assert alarms([FALLEN, room(), room()] * 3)[-1] == [("on_floor", 1)]
+    assert alarms([FALLEN, room(), room()] * 3)[-1] == [("fall", 1)]
 
 
 def test_darkness_is_an_alarm_and_whoever_lies_there_after_it_is_a_new_one():
     decisions = decisions_of([FALLEN] * 5 + [BLACK] * 95 + [FALLEN])
     before, dark, after = (decisions[moment].conditions for moment in (4, -2, -1))
-    assert [each.name for each in dark] == ["on_floor", "not_watched"] and dark[0] == before[0]
-    assert after[0].name == "on_floor" and after[0].since == pytest.approx(100 / 3)
+    assert [each.name for each in dark] == ["fall", "not_watched"] and dark[0] == before[0]
+    assert after[0].name == "fall" and after[0].since == pytest.approx(100 / 3)
 
 
 def test_a_dead_camera_that_last_saw_someone_leaves_the_room_unknown():

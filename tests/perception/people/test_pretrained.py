@@ -1,27 +1,18 @@
 import hashlib
-import io
 import os
 import subprocess
 import sys
 import threading
 import time
-import zipfile
 from dataclasses import replace
-from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from huggingface_hub import constants, utils
-from PIL import Image
 
-from logipar.data.video.frame import Frame
 from logipar.errors import InputError
-from logipar.perception.people import skeletons
 from logipar.perception.people.pretrained import (
     BACKBONE,
-    POSE_DETECTOR,
-    POSE_LANDMARKS,
-    WheelRelease,
     pretrained_file,
     weights_folder,
 )
@@ -35,7 +26,6 @@ def sha256(content):
 WEIGHTS = b"some weights"
 SMALL_BACKBONE = replace(BACKBONE, sha256=sha256(WEIGHTS))
 HUB_PATH = "/facebook/dinov2-small/resolve/ed25f3a31f01632728cabb09d1542f84ab7b0056/model.safetensors"
-WHEEL_PATH = "/mediapipe.whl"
 
 
 class HubHandler(BaseHTTPRequestHandler):
@@ -48,7 +38,7 @@ class HubHandler(BaseHTTPRequestHandler):
         self.end_headers()
 
     def do_GET(self):
-        if self.path not in (HUB_PATH, WHEEL_PATH):
+        if self.path != HUB_PATH:
             self.send_error(404)
             return
         self.server.before_download()
@@ -94,20 +84,6 @@ def hub(monkeypatch):
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
         server.shutdown()
-
-
-@pytest.fixture
-def pose_files(hub):
-    """From a small stand-in for MediaPipe's wheel."""
-    wheel = io.BytesIO()
-    with zipfile.ZipFile(wheel, "w") as archive:
-        archive.writestr(POSE_DETECTOR.member, b"detector")
-        archive.writestr(POSE_LANDMARKS.member, b"landmarks")
-    hub.content = wheel.getvalue()
-    release = WheelRelease(f"http://127.0.0.1:{hub.server_port}{WHEEL_PATH}", sha256(hub.content))
-    detector = replace(POSE_DETECTOR, sha256=sha256(b"detector"), release=release)
-    landmarks = replace(POSE_LANDMARKS, sha256=sha256(b"landmarks"), release=release)
-    return detector, landmarks
 
 
 def refusal(wanted):
@@ -189,45 +165,19 @@ def test_two_processes_fetch_at_once_from_a_mirror_and_print_nothing(folder, hub
     assert [path.read_bytes() for path in folder.iterdir()] == [WEIGHTS]
 
 
-def test_one_download_of_the_wheel_gives_both_files_with_no_pip(folder, hub, pose_files, monkeypatch):
-    monkeypatch.setitem(sys.modules, "pip", None)
-    assert [pretrained_file(file).read_bytes() for file in pose_files] == [b"detector", b"landmarks"]
-    assert hub.paths == [WHEEL_PATH]
-
-
-def test_another_wheel_of_the_same_name_is_refused(folder, hub, pose_files):
-    hub.content = b"another"
-    message = refusal(pose_files[0])
-    assert sha256(b"another") in message and f"take {POSE_DETECTOR.member} and save it as" in message
-    assert list(folder.iterdir()) == []
-
-
 def test_a_proxy_that_refuses_is_named_as_the_cause(folder, hub):
     """In a process of its own, because the HTTP clients read the environment once."""
-    script = f"""
-from dataclasses import replace
+    script = """
 from logipar.perception.people.pretrained import *
-wheel = WheelRelease("https://127.0.0.1:{free_port()}/mediapipe.whl", "0" * 64)
-for file in (BACKBONE, replace(POSE_DETECTOR, release=wheel)):
-    try:
-        pretrained_file(file)
-    except ValueError as error:
-        print(str(error).splitlines()[0])
+try:
+    pretrained_file(BACKBONE)
+except ValueError as error:
+    print(str(error).splitlines()[0])
 """
     proxy = f"http://127.0.0.1:{hub.server_port}"
     settings = {"https_proxy": proxy, "no_proxy": "", "NO_PROXY": "", "HF_ENDPOINT": f"https://127.0.0.1:{free_port()}"}
     printed = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, env=os.environ | settings, text=True)
-    assert [("ProxyError" in line, "403" in line) for line in printed.splitlines()] == [(True, True)] * 2
-
-
-def test_without_their_weights_there_are_no_skeletons_and_nothing_stops(folder, hub, pose_files, monkeypatch, caplog):
-    hub.status = 503
-    monkeypatch.setattr(skeletons, "find_spec", lambda name: True)
-    monkeypatch.setattr(skeletons, "POSE_DETECTOR", pose_files[0])
-    monkeypatch.setattr(skeletons, "_estimator", cache(skeletons._estimator.__wrapped__))
-    for _ in range(2):
-        assert not len(skeletons.skeleton((0.1, 0.1, 0.9, 0.9), Frame(Image.new("RGB", (64, 48)))))
-    assert caplog.text.count("drawn as boxes") == 1 and "503" in caplog.text
+    assert [("ProxyError" in line, "403" in line) for line in printed.splitlines()] == [(True, True)]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="XDG_CACHE_HOME is Linux's")
@@ -239,5 +189,4 @@ def test_the_default_folder_is_in_the_users_cache(tmp_path, monkeypatch):
 
 @pytest.mark.slow
 def test_the_real_weights_are_fetched_into_an_empty_folder(folder):
-    for file in (BACKBONE, POSE_DETECTOR, POSE_LANDMARKS):
-        assert sha256(pretrained_file(file).read_bytes()) == file.sha256
+    assert sha256(pretrained_file(BACKBONE).read_bytes()) == BACKBONE.sha256

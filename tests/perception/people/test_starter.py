@@ -14,16 +14,16 @@ from PIL import Image
 from benchmarks.starter_parts.clips import filmed, held
 from benchmarks.starter_parts.scoring import watched
 from logipar import InputError, Model, RuleSet
-from logipar.data.video.frame import Frame
+from logipar.data.video.frame import Frame, Frames
 from logipar.model.storage import perception_hash
 from logipar.perception.people.backbone import Backbone, network_input
 from logipar.perception.people.pretrained import BACKBONE, pretrained_file
-from logipar.perception.people.skeletons import skeleton
 from logipar.perception.people.vocabulary import FACT_NAMES
+from logipar.perception.source import Room
 from tests.conftest import ROOT
 from tests.monitor.scenes import records
 
-STORED = ROOT / "tests/fixtures/format-2/starter"
+STORED = [ROOT / "tests/fixtures/format-2/starter", ROOT / "tests/fixtures/network-1/starter"]
 
 
 @pytest.fixture(scope="module")
@@ -38,11 +38,15 @@ def video(real_data):
 
 def test_its_rules_fit_on_a_page_and_its_properties_are_proved(run):
     rules = RuleSet.load("starter")
-    assert rules.fact_names == FACT_NAMES and len(rules.rules) <= 12 and rules.tracking.wait_at_start
-    assert [state.name for state in rules.states if state.alarm] == ["on_floor"]
+    assert tuple(fact.name for fact in rules.facts if fact.supplied) == FACT_NAMES and len(rules.rules) <= 15
+    assert {alarm.name: alarm.enabled for alarm in rules.all_alarms} == {
+        "fall": True,
+        "bed_exit": False,
+        "not_back": False,
+    }
     assert all(len(rule.when) >= 2 for rule in rules.rules if rule.weights.get("on_floor", 0) > 0)
     verified = json.loads(run("verify", "starter", "--json").out)
-    assert [each["holds"] for each in verified["properties"].values()] == [True] * 13
+    assert [each["holds"] for each in verified["properties"].values()] == [True] * 17
     assert verified["ok"] == bool(find_spec("pysdd"))  # without ProbLog's compiler, one check is undecided
 
 
@@ -54,32 +58,50 @@ def test_an_edit_that_breaks_a_copys_own_properties_fails(run):
     assert status == 1 and "down_off_the_bed_is_on_the_floor" in out
 
 
-def test_a_stored_copy_loads_and_is_saved_whole(tmp_path):
-    Model.load(STORED).save(tmp_path / "again")
+@pytest.mark.parametrize("stored", STORED, ids=lambda path: path.parent.name)
+def test_a_stored_copy_loads_and_is_saved_whole(tmp_path, stored):
+    Model.load(stored).save(tmp_path / "again")
     for name in ("rules.toml", "model.json", "heads.safetensors"):
-        assert (tmp_path / "again" / name).read_bytes() == (STORED / name).read_bytes()
-    assert perception_hash(Model.load(tmp_path / "again")) == perception_hash(Model.load(STORED))
+        assert (tmp_path / "again" / name).read_bytes() == (stored / name).read_bytes()
+    assert perception_hash(Model.load(tmp_path / "again")) == perception_hash(Model.load(stored))
 
 
 @pytest.mark.parametrize(
     "content", [b"", b"junk", (ROOT / "tests/fixtures/format-1/model/perception.safetensors").read_bytes()], ids=len
 )
-def test_damaged_heads_say_so(tmp_path, content):
-    (shutil.copytree(STORED, tmp_path / "model") / "heads.safetensors").write_bytes(content)
+@pytest.mark.parametrize("stored", STORED, ids=lambda path: path.parent.name)
+def test_damaged_heads_say_so(tmp_path, stored, content):
+    (shutil.copytree(stored, tmp_path / "model") / "heads.safetensors").write_bytes(content)
     with pytest.raises(InputError, match=r"heads\.safetensors is .*damaged"):
         Model.load(tmp_path / "model")
+
+
+def test_a_newer_network_asks_for_an_upgrade(tmp_path):
+    manifest = shutil.copytree(STORED[-1], tmp_path / "model") / "model.json"
+    manifest.write_text(manifest.read_text().replace('"format": 1,', '"format": 2, "new_key": 0,'))
+    with pytest.raises(InputError, match=r"its network has format 2, .* Upgrade"):
+        Model.load(tmp_path / "model")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("stored", STORED, ids=lambda path: path.parent.name)
+def test_a_stored_copy_still_catches_a_fall_and_its_log_replays_as_the_starters(run, video, stored):
+    assert run("monitor", stored, "--camera", f"door={video('fall-03')}", "--log", "log.jsonl").status == 0
+    assert "1 alarm" in run("replay", "starter", "log.jsonl").out
 
 
 @pytest.mark.slow
 def test_the_backbone_is_timms_dinov2():
     import timm
 
-    picture = network_input(Image.effect_mandelbrot((320, 240), (-2, -1, 1, 1), 50).convert("RGB"))
+    picture = network_input(Image.effect_mandelbrot((320, 240), (-2, -1, 1, 1), 50).convert("RGB"), 160)
     reference = timm.create_model("vit_small_patch14_dinov2.lvd142m", pretrained=True, dynamic_img_size=True).eval()
     pixels = (np.asarray(picture) / 255 - reference.pretrained_cfg["mean"]) / reference.pretrained_cfg["std"]
     with torch.no_grad():
         wanted = reference.forward_features(torch.tensor(pixels).float().movedim(-1, 0)[None])[0, 1:]
-    backbone = Backbone(pretrained_file(BACKBONE), torch.device("cpu"))
+    quickest = Backbone(pretrained_file(BACKBONE), torch.device("cpu")).encode(picture).features
+    assert torch.cosine_similarity(torch.tensor(quickest).view(wanted.shape), wanted).mean() > 0.998
+    backbone = Backbone(pretrained_file(BACKBONE), torch.device("cpu"), needs_float32=True)
     encoding = backbone.encode(picture)
     np.testing.assert_allclose(encoding.features.reshape(wanted.shape), wanted, atol=2e-3)
     backbone.update(encoding, picture, np.eye(*encoding.features.shape[:2], dtype=bool))
@@ -114,12 +136,14 @@ def test_someone_lying_from_the_first_frame_is_found_in_grey_at_any_size(starter
 
 
 @pytest.mark.slow
-def test_a_skeleton_stands_in_its_box(video):
-    pytest.importorskip("ai_edge_litert", reason="LiteRT has no build for this Python")
-    frame = Frame(filmed(video("fall-07"))[0])
-    lines = skeleton((0.35, 0.05, 0.65, 0.95), frame)
-    assert lines[..., 1].min() < 0.2 and lines[..., 1].max() > 0.8
-    assert len(skeleton((0.0, 0.0, 0.2, 0.3), frame)) == 0
+def test_a_skeleton_stands_in_its_box(starter, video):
+    reader = starter.sources[0].open(Room(("side",)))
+    ((((mark),),),) = reader.read([Frames(0.0, [Frame(filmed(video("fall-07"))[0])])]).marks
+    (left, top), (right, bottom) = np.reshape(mark.box, (2, 2))
+    head, *_ = mark.lines[0]
+    ends = np.reshape(mark.lines, (-1, 2))
+    assert head[1] < top + 0.15 and ends[:, 1].max() > bottom - 0.2 and bottom - top > 0.6
+    assert left < ends[:, 0].min() and ends[:, 0].max() < right
 
 
 @pytest.mark.slow

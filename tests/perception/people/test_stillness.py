@@ -4,7 +4,7 @@ from PIL import Image
 from logipar.data.video.frame import Frame
 from logipar.perception.people import view_reader
 from logipar.perception.people.stillness import Stillness
-from tests.perception.people.painted import HEADS, ColourBackbone, room
+from tests.perception.people.painted import ColourBackbone, ColourDetector, room
 
 SCENE = np.linspace(40, 220, 320)[None, :, None] * np.ones((240, 1, 3))
 
@@ -41,8 +41,8 @@ def test_another_size_is_a_change():
 def test_someone_lying_still_is_seen_at_every_moment_though_few_frames_are_read(monkeypatch):
     read_frames = []
     network_input = view_reader.network_input
-    monkeypatch.setattr(view_reader, "network_input", lambda image: read_frames.append(image) or network_input(image))
-    reader = view_reader.ViewReader(ColourBackbone(), HEADS, ())
+    monkeypatch.setattr(view_reader, "network_input", lambda *given: read_frames.append(given) or network_input(*given))
+    reader = view_reader.ViewReader(ColourBackbone(), ColourDetector(), ())
     lying = room(("floor", 6, 4))
     sightings = [reader.read(step / 4, Frame(lying)) for step in range(80)]
     assert all(sighting.figures[0].is_down and sighting.figures[0].on_bed < 0 for sighting in sightings)

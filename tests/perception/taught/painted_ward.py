@@ -5,11 +5,13 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from logipar import Model
+from logipar import Model, RuleSet
 from logipar.perception.people import PeopleSource
-from logipar.perception.people.backbone import WIDTH, Encoding
-from logipar.perception.people.heads import Heads
-from tests.perception.people.painted import HEADS, ColourBackbone, room
+from logipar.perception.people.backbone import Encoding
+from logipar.perception.people.linear_heads import LinearHeads
+from logipar.perception.people.pretrained import WIDTH
+from tests.conftest import FIRST_STARTER_RULES
+from tests.perception.people.painted import BIAS, WEIGHT, ColourBackbone, room
 
 FPS = 3
 SUBJECTS = ("ann", "bob", "cy", "dee")
@@ -35,9 +37,9 @@ def use_painted_backbone(monkeypatch):
 
 
 def painted_starter():
-    starter = Model.load("starter")
-    heads = Heads(np.pad(HEADS.weight, [(0, 0), (0, WIDTH - 3)]).astype(np.float32), HEADS.bias.astype(np.float32))
-    return Model(starter.rules, starter.manifest, [PeopleSource(heads)])
+    """The first starter, whose heads are simple enough to set by hand."""
+    heads = LinearHeads(np.pad(WEIGHT, [(0, 0), (0, WIDTH - 3)]).astype(np.float32), BIAS.astype(np.float32))
+    return Model(RuleSet.load(FIRST_STARTER_RULES), Model.load("starter").manifest, [PeopleSource(heads)])
 
 
 def picture(*, left=70, top=56, is_down=False, gown=False, lamp=False, is_empty=False):

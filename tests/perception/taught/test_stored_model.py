@@ -53,5 +53,5 @@ def test_newer_or_damaged_settings_say_so(copy, change, message):
 @pytest.mark.parametrize("content", [b"", b"junk", (STORED / "model/heads.safetensors").read_bytes()], ids=len)
 def test_damaged_weights_say_so(copy, content):
     (copy / "taught.safetensors").write_bytes(content)
-    with pytest.raises(InputError, match=r"taught\.safetensors is missing or damaged"):
+    with pytest.raises(InputError, match=r"taught\.safetensors is .*damaged"):
         Model.load(copy)

@@ -74,6 +74,6 @@ class SpotReader:
             for zone in self.room.zones_of(view):
                 if frame and zone.kind == "bed" and np.average(grey(frame), weights=zone.coverage(*SIZE)) > BRIGHT:
                     is_bright[moment, view] = 1
-                    marks[moment][view].append(Mark((0, 0, 1, 1), "bright", True, lambda frame: np.empty((0, 2, 2))))
+                    marks[moment][view].append(Mark((0, 0, 1, 1), "bright", True))
         shares = is_bright / np.maximum(is_bright.sum(axis=1, keepdims=True), 1)
         return Readings(is_bright.max(axis=1, keepdims=True), shares[..., None], np.ones(shape, dtype=bool), marks)

@@ -30,8 +30,8 @@ def test_an_empty_policy_needs_no_time():
 @pytest.mark.parametrize("settings", WEAKER)
 def test_the_starters_fall_alarm_cannot_be_weakened(settings):
     (key,) = settings
-    with pytest.raises(InputError, match=f"`{key}` .* high alarm on_floor, .* property the_floor_alarms_in_time"):
-        check_policy(STARTER, {"on_floor": settings}, PROPERTIES)
+    with pytest.raises(InputError, match=f"`{key}` .* high alarm fall, .* property the_floor_alarms_in_time"):
+        check_policy(STARTER, {"fall": settings}, PROPERTIES)
 
 
 @pytest.mark.parametrize("settings", WEAKER)
@@ -47,8 +47,8 @@ def test_the_key_that_breaks_the_property_is_named():
 
 
 def test_a_delay_within_the_properties_is_allowed():
-    assert check_policy(STARTER, {"on_floor": {"delay": 1.5}}, PROPERTIES) == [
-        "The alarm on_floor is proved to come within 1.5 s when the person is lying down and not on a bed."
+    assert check_policy(STARTER, {"fall": {"delay": 1.5}}, PROPERTIES) == [
+        "The alarm fall is proved to come within 1.5 s when the person is lying down and not on a bed."
     ]
 
 
@@ -69,9 +69,7 @@ def test_a_property_that_was_not_proved_refuses_nothing():
 def test_a_lower_alarm_may_lose_its_property():
     policy = {"bed_exit": {"enabled": True, "between": NIGHT}, "not_back": {"enabled": True, "delay": "20 min"}}
     bed_exit, not_back = check_policy(STARTER, policy, PROPERTIES)
-    assert "within 0.6 s when the person is upright and on a bed" in bed_exit and bed_exit.endswith(
-        "from 22:00 to 06:00."
-    )
+    assert "within 0.6 s when the person sits on the edge of a bed" in bed_exit and "from 22:00 to 06:00" in bed_exit
     assert "within 1200 s" in not_back and not_back.endswith("an_empty_bed_alarms_in_time no longer holds.")
 
 

@@ -14,7 +14,7 @@ from logipar.symbolic.solver.deadline import TIME_LIMIT, Deadline
 from logipar.symbolic.solver.premises import Premises
 from logipar.symbolic.solver.smt.moments import PossibleMoments
 from logipar.symbolic.solver.smt.verdicts import Verdicts
-from tests.conftest import ROOT
+from tests.conftest import FIRST_STARTER_RULES, ROOT
 from tests.symbolic.short_timelines import GAP, NIGHT, Case, generated_case, run_lengths
 from tests.symbolic.test_prolog import as_prolog
 
@@ -268,7 +268,7 @@ def test_the_tightest_time_adds_the_window_the_delay_and_the_release():
 
 
 def test_quiet_states_that_take_turns_end_the_alarm():
-    assert symbolic.prove(RuleSet.load("starter"), ["not body_down"], quiet_within=5).tightest == 4.3
+    assert symbolic.prove(RuleSet.load(FIRST_STARTER_RULES), ["not body_down"], quiet_within=5).tightest == 4.3
 
 
 def test_doubt_keeps_the_alarm_on_for_ever():
@@ -334,10 +334,9 @@ def test_a_proof_states_how_long_someone_is_remembered_only_if_the_rules_do():
     assert "remembered for 2 min, or for 10 min while in alarm" in str(symbolic.prove(stated, ["a"], alarm_within=1))
 
 
-@pytest.mark.parametrize("path", ["tests/fixtures/format-3/properties.toml", "logipar/model/starter/properties.toml"])
-def test_stored_properties_that_name_alarms_are_proved_of_the_starter(path):
-    rules = RuleSet.load("starter")
-    claims = symbolic.load_properties(ROOT / path)
+def test_stored_properties_that_name_alarms_are_still_proved():
+    rules = RuleSet.load(FIRST_STARTER_RULES)
+    claims = symbolic.load_properties(ROOT / "tests/fixtures/format-3/properties.toml")
     assert {"bed_exit", "not_back"} < {claim.alarm for claim in claims}
     for claim in claims:
         assert prove_property(rules, claim, confidence=None, gap=1, deadline=Deadline(TIME_LIMIT)), claim.name

@@ -14,6 +14,7 @@ from logipar.files import STARTER_FOLDER
 from logipar.monitor.live_facts import LiveFacts
 from logipar.monitor.log.writer import AuditLog
 from logipar.monitor.recorder import Recorder, Run
+from logipar.perception.people.vocabulary import FACT_NAMES
 from logipar.ruleset import Fact, Rule
 from logipar.scene import Scene
 from logipar.symbolic.queries.properties import save_properties
@@ -21,7 +22,7 @@ from logipar.symbolic.queries.properties import save_properties
 pytestmark = pytest.mark.slow
 
 FPS = 3
-UNREAD = {"out_of_sight": 0.0, "someone_else_upright": 0.02, "too_dark": 0.0}
+UNREAD = dict.fromkeys(FACT_NAMES, 0.0) | {"someone_else_upright": 0.02, "edge_sit": 0.01}
 QUIET = {**UNREAD, "someone": 0.98, "on_mat": 0.0}
 UP = {"body_down": 0.04, "on_bed": 0.04}
 IN_BED = {"body_down": 0.96, "on_bed": 0.95}
@@ -47,7 +48,7 @@ def write_log(folder, model, false_scene, *, false_seconds=8, falls=3, seed=0):
                 for _ in range(duration * FPS):
                     noisy = {name: np.clip(shown[name] + generator.normal(0, 0.02), 0, 1) for name in UP}
                     facts = {**QUIET, **shown, **noisy}
-                    given = {name: float(facts[name]) for name in rules.fact_names}
+                    given = {name: float(facts[name]) for name in rules.fact_names if name in facts}
                     recorder.moment(count / FPS, LiveFacts(Scene(given), {}))
                     count += 1
             recorder.acknowledge("all", by="board", who="Night nurse", outcome=outcome)
@@ -94,7 +95,10 @@ def test_a_recurring_false_alarm_goes_and_the_falls_and_the_proofs_stay(run, tmp
     ]
     # No label was about an empty room, or the edge of a bed.
     assert new.rules.classify({**UNREAD, "someone": 0.05, **UP}) == "nobody"
-    assert new.rules.classify({**UNREAD, "someone": 1, "body_down": 0.05, "on_bed": 0.95}) == "leaving_bed"
+    assert (
+        new.rules.classify({**UNREAD, "someone": 1, "body_down": 0.05, "on_bed": 0.95, "edge_sit": 0.95})
+        == "leaving_bed"
+    )
 
 
 def test_a_property_that_demands_the_false_alarm_is_named_and_a_narrower_one_is_kept(run, tmp_path, with_mat):
@@ -133,7 +137,7 @@ def test_a_brief_false_alarm_needs_a_longer_delay_than_a_timed_property_allows(r
     save_properties(looser, tmp_path / "looser.toml")
     assert run("train", "answers.csv", "--from", "starter", "--properties", "looser.toml", "--out", "new").status == 0
     new = RuleSet.load("new")
-    assert new.rules == RuleSet.load("starter").rules and 2 <= new.tracking.delay <= 3
+    assert new.rules == RuleSet.load("starter").rules and 2 <= new.alarm("fall").delay <= 3
     assert changes(run, "starter") == [("lost", "false")] * 10
     assert run("verify", "new").status == 0
 
@@ -178,7 +182,9 @@ def write_table(*episodes):
         moments = [(cells, label) for cells, label, seconds in [(UP, "", 3), *episode] for _ in range(seconds)]
         for time, (cells, label) in enumerate(moments):
             named = {name if name == "Distance" else f"fact:{name}": cells[name] for name in cells}
-            rows.append({"sequence": number, "time": time, "label": label, "fact:someone": 1, **named})
+            rows.append(
+                {"sequence": number, "time": time, "label": label, "fact:someone": 1, "fact:edge_sit": 0, **named}
+            )
     pd.DataFrame(rows).to_csv("answers.csv", index=False)
 
 

@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from PIL import Image
 
-from logipar.monitor.live_facts import Figures
 from logipar.perception.zones import Zone, load_zones
 from tests.monitor.servers import wait_until
 from tests.ward.board.wards import NAME, camera_room, mat_room, running_ward, sign_in, visitor
@@ -111,26 +110,6 @@ def test_a_history_that_hangs_holds_up_no_decision_and_no_answer(running, client
         assert client.post("/api/rooms/bed8/acknowledge", json=answer).status_code == 200
         assert not history.done()
         may_end.set()
-
-
-def test_the_board_answers_while_a_skeleton_is_being_found(running, client, monkeypatch):
-    has_begun = threading.Event()
-    may_finish = threading.Event()
-
-    def find_slowly(figures, index):
-        has_begun.set()
-        may_finish.wait()
-        raise IndexError
-
-    monkeypatch.setattr(Figures, "__getitem__", find_slowly)
-    with ThreadPoolExecutor() as pool:
-        figures = pool.submit(client.get, "/api/rooms/bed9/figures")
-        try:
-            wait_until(has_begun.is_set)
-            assert client.get("/api/rooms").status_code == 200
-        finally:
-            may_finish.set()
-    assert figures.result().json() == {"figures": []}
 
 
 def test_the_banner_has_the_brokers_problems_and_no_rooms(running, client, monkeypatch):

@@ -4,8 +4,6 @@ import numpy as np
 
 from logipar.perception.source import Mark, Readings
 
-skeletons_asked = []
-
 
 def load(settings, context):
     return BlobSource()
@@ -35,9 +33,6 @@ class BlobSource:
 
 
 class BlobReader:
-    def __init__(self):
-        self.mark_by_box = {}
-
     def read(self, moments):
         legible = np.array([[is_lit(frame) for frame in frames.views] for frames in moments])
         marks = [[self.marks(frame) for frame in frames.views] for frames in moments]
@@ -56,13 +51,8 @@ class BlobReader:
             return []
         box = (columns.min() / 8, rows.min() / 8, (columns.max() + 1) / 8, (rows.max() + 1) / 8)
         label = "lying" if np.ptp(columns) > np.ptp(rows) else "upright"
-        return [self.mark_by_box.setdefault(box, Mark(box, label, True, lambda frame: diagonal(box)))]
+        return [Mark(box, label, True, [(box[:2], box[2:])])]
 
 
 def is_lit(frame):
     return frame is not None and frame.resized((8, 8)).mean() > 10
-
-
-def diagonal(box):
-    skeletons_asked.append(box)
-    return np.reshape(box, (1, 2, 2))

@@ -1,0 +1,1 @@
+"""Rendered wards with exact labels, from a seed. For a sheet of them, run: python -m scripts.wards"""
