@@ -29,6 +29,8 @@ def pages_with(language):
 def checkout(tmp_path, monkeypatch):
     for name in ("rules", "kb", "examples", "tests"):
         (tmp_path / name).symlink_to(ROOT / name)
+    (tmp_path / "logipar/data").mkdir(parents=True)  # not the package itself, which Python would import from here
+    (tmp_path / "logipar/data/simulation").symlink_to(ROOT / "logipar/data/simulation")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
 

@@ -13,7 +13,7 @@ from benchmarks.starter_parts.clips import TEST_GROUPS, urfall_clips
 from benchmarks.starter_parts.scoring import decisions, share
 from logipar import Model
 from logipar.data.video.decoding import read_video
-from logipar.perception.people.vocabulary import POSTURE_FACTS
+from logipar.perception.people.vocabulary import FACT_NAMES, POSTURE_FACTS
 from scripts.starter.labels import generated_clips, posture_segments
 from scripts.starter.postures import MEANINGS, fact_truth
 
@@ -27,7 +27,7 @@ def facts(model: Model, *, development: bool) -> None:
             (frame,) = read_video(path, [time])
             (decision,) = decisions(model, [frame.image])
             for fact, truth in zip(POSTURE_FACTS, fact_truth(posture), strict=True):
-                if decision.lead.person and not np.isnan(truth):
+                if decision.lead.person and fact in FACT_NAMES and not np.isnan(truth):
                     readings[fact].append((decision.lead.person.facts[fact], truth))
         print_header(f"{name}, model-labelled", "AUC", "True, and read so", "False, and read as true")
         for fact, pairs in readings.items():

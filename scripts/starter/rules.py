@@ -13,7 +13,7 @@ import numpy as np
 
 from logipar import RuleSet, symbolic
 from logipar.perception.people.person_head import FactHeads
-from logipar.ruleset import Rule, State
+from logipar.ruleset import Fact, Rule, State
 from logipar.training.rules.enforce import enforce_properties
 from logipar.training.rules.learner import learn_rules
 from logipar.training.rules.logistic import Fit
@@ -30,7 +30,7 @@ def learn_starter_rules(head: FactHeads, found: Found, properties: Path) -> Rule
     """The head is trained with them, in place."""
     declared = RuleSet.load(_DECLARATIONS)
     proposals = train_end_to_end(head, found, declared)
-    start = RuleSet(states=declared.states, facts=list(map(declared.fact, RULE_FACTS)), implies=declared.implies)
+    start = RuleSet(states=declared.states, facts=list(map(Fact, RULE_FACTS)), implies=declared.implies)
     empty_rooms = round(_EMPTY_SHARE * len(found.states))
     confidence = with_empty_rooms(fused_facts(head, found), empty_rooms).numpy()
     states = np.array([*found.states, *["nobody"] * empty_rooms])

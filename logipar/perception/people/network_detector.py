@@ -20,6 +20,10 @@ from logipar.perception.people.vocabulary import FACT_NAMES, POSTURE_FACTS
 from logipar.perception.weights_file import read_arrays
 
 _NO_PERSON = -100.0  # a logit
+_NEIGHBOURS = np.ones((3, 3))
+_PATCHES_AROUND = 2
+_BED_PATCHES = 4
+_BED_STEEPNESS = 3.0
 
 
 class NetworkDetector:
@@ -82,7 +86,7 @@ class NetworkDetector:
         facts = head.facts(summaries)
         joints = head.joints_of(summaries, crops)
         size = torch.tensor(is_ignored.shape[::-1])
-        return [
+        figures = [
             Figure(
                 weights=instance.weights.double().numpy(),
                 box=tuple((instance.box / size).clamp(0, 1).flatten().tolist()),
@@ -93,11 +97,19 @@ class NetworkDetector:
             )
             for number, instance in enumerate(found)
         ]
+        return [figure if figure.is_down else self._tied_to_a_bed(figure, patches.bed.numpy()) for figure in figures]
+
+    def _tied_to_a_bed(self, figure: Figure, bed_logit: np.ndarray) -> Figure:
+        """Nobody sits on a bed unless one shows around them. Someone who lies may hide theirs, or be on a sofa."""
+        is_around = ndimage.binary_dilation(figure.weights > 0, _NEIGHBOURS, iterations=_PATCHES_AROUND)
+        peak = float(np.sort(bed_logit[is_around])[-_BED_PATCHES:].mean())
+        most = _BED_STEEPNESS * (peak - self._settings.least_bed_peak)
+        capped = {fact: min(figure.logits[fact], most) for fact in ("on_bed", "edge_sit")}
+        return figure._replace(logits={**figure.logits, **capped})
 
     def _moved_by_itself(self, has_changed: np.ndarray, clear: list[Figure]) -> np.ndarray:
         """The patches whose change is neither the light's nor that of someone who passes. A cushion has none."""
         if has_changed.mean() > self._settings.most_changed_share:
             return np.zeros_like(has_changed)
         is_someone = np.any([np.zeros_like(has_changed), *(figure.weights > 0 for figure in clear)], axis=0)
-        neighbours = np.ones((3, 3))
-        return has_changed & ~ndimage.binary_propagation(is_someone, neighbours, mask=has_changed | is_someone)
+        return has_changed & ~ndimage.binary_propagation(is_someone, _NEIGHBOURS, mask=has_changed | is_someone)

@@ -22,6 +22,7 @@ class NetworkSettings(Schema):
     # A figure that falls short of either of these counts only if it moves, or where someone just was.
     clear_score: _Share = 0.6
     clear_peak: PositiveFloat = 2.0  # the linear head's logit
+    least_bed_peak: float = 0.8  # the logit of a bed around someone who sits on one
     least_overlap: _Share = 0.35  # of two boxes of one person
     least_moved_share: _Share = 0.3  # of a faint figure's patches
     most_changed_share: _Share = 0.25  # of the frame. With more, the light has changed

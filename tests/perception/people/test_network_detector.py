@@ -23,13 +23,15 @@ def area(left, top, right, bottom):
 NOWHERE = area(0, 0, 0, 0)
 
 
-def figures(*people, changed=NOWHERE, ignored=NOWHERE, plain=CLEAR):
+def figures(*people, changed=NOWHERE, ignored=NOWHERE, plain=CLEAR, bed=NOWHERE):
     """Each person is a box and a logit. Later ones stand in front."""
     network = PeopleNetwork()
     with torch.no_grad():
         patches = network.finder(torch.zeros(1, ROWS, COLUMNS, 384))
     patches.person.fill_(-CLEAR)
     patches.box_quality.fill_(CLEAR)
+    patches.bed[0] = torch.from_numpy(np.where(bed, CLEAR, -CLEAR))
+    network.person_head.facts.logit.bias.data = torch.tensor([-CLEAR, CLEAR, CLEAR, -CLEAR, -CLEAR])  # on a bed's edge
     for box, logit in people:
         inside = torch.from_numpy(area(*box))[None]
         patches.person[inside] = CLEAR
@@ -78,3 +80,9 @@ def test_bedclothes_with_nobody_showing_are_nobody():
 def test_a_figure_is_faint_unless_the_linear_head_sees_a_person_too():
     (figure,) = figures(((2, 6, 12, 9), CLEAR), plain=FAINT)
     assert not figure.is_clear
+
+
+@pytest.mark.parametrize(("bed", "is_on_it"), [(area(5, 5, 12, 9), True), (area(12, 5, 19, 9), False)])
+def test_nobody_sits_on_a_bed_that_is_elsewhere(bed, is_on_it):
+    (figure,) = figures(((2, 1, 5, 10), CLEAR), bed=bed)
+    assert (figure.on_bed > 0) == (figure.logits["edge_sit"] > 0) == is_on_it
