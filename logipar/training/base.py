@@ -1,6 +1,6 @@
 """What a run with `--from` takes over from the model that it starts from, which is called its base."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import replace
 
 from logipar.data.tables.labels import find_state
@@ -79,7 +79,7 @@ def _facts_and_labelled_states(rules: RuleSet, labels: Sequence[str], moments: M
     labelled = {find_state(rules.states, label) for label in labels}
     shared = [replace(state, bias=State.bias) for index, state in enumerate(rules.states) if index in labelled]
     states = states_for(labels, shared)
-    return RuleSet(
+    kept = RuleSet(
         states=states,
         facts=rules.facts,
         at_most_one=rules.at_most_one,
@@ -87,14 +87,19 @@ def _facts_and_labelled_states(rules: RuleSet, labels: Sequence[str], moments: M
         alarms=alarms_that_remain(rules.alarms, [state.name for state in shared], rules.fact_names),
         tracking=without_timing(rules.tracking),
     )
+    return _without_facts(kept, rules.made_for_alarms - kept.made_for_alarms)
 
 
 def _without_looks(given: RuleSet, base: Base, moments: Moments) -> RuleSet:
     """The base's looks are too sure of the footage that taught them, so new rules get new looks, or none."""
     if not moments.views:
         return given
-    looks = looks_of(base.model) - moments.facts.keys()
-    facts = [fact for fact in given.facts if not looks & given.with_inputs([fact.name], through_windows=True)]
+    return _without_facts(given, looks_of(base.model) - moments.facts.keys())
+
+
+def _without_facts(given: RuleSet, unwanted: Set[str]) -> RuleSet:
+    """Whatever is made from them goes too."""
+    facts = [fact for fact in given.facts if not unwanted & given.with_inputs([fact.name], through_windows=True)]
     names = {fact.name for fact in facts}
     at_most_one = [[name for name in group if name in names] for group in given.at_most_one]
     return replace(
