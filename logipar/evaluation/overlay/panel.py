@@ -80,7 +80,7 @@ class Panel:
             pen.text((_LEFT, top), f"and {counted(left_out, 'more fact')}", colours.QUIET_TEXT, font(_SMALL_TEXT))
 
     def _facts_to_show(self, reason: Reason | None) -> list[str]:
-        """Where not all fit, those of the rule that fired and their inputs come first, then those of other rules."""
+        """Where not all fit, the fired rule's and their inputs come first, then the alarms' and other rules'."""
         names = list(self._rules.fact_names)
         if self._fitting(names, self._room_for_facts) == names:
             return names
@@ -88,6 +88,7 @@ class Panel:
         groups = [
             in_reason,
             self._rules.with_inputs(in_reason, through_windows=False),
+            {literal.fact for alarm in self._rules.enabled_alarms for literal in alarm.when},
             self._rules.used_facts,
             self._rules.input_facts,
         ]

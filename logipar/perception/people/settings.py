@@ -34,6 +34,9 @@ class TrackingSettings(Schema):
     least_seconds_seen: NonNegativeFloat = 0.9  # for a track to stay. A glimpse does not
     least_frames_down: PositiveInt = 2  # nor does one frame's mistake
     least_logit_down: float = 0.5
+    # A figure that lies in a bed is kept once it fades only if it has been so clear, or clear for so long.
+    sure_clarity: NonNegativeFloat = 1.15
+    sure_seconds: NonNegativeFloat = 2.0
     seconds_missing: NonNegativeFloat = 2.0  # any other track keeps its id for so long
     seconds_to_tell_apart: NonNegativeFloat = 2.0  # two views that disagree for so long show two people
     near_heights: NonNegativeFloat = 0.5  # the widest gap to someone who is near, in that one's own heights

@@ -25,6 +25,8 @@ class Track:
     seconds_seen: float = 0.0  # from the first sight to the last, since a carer may hide someone now and then
     frames_down: int = 0  # in a row
     seconds_unseen: float = 0.0  # while the view could be read
+    seconds_clear: float = 0.0
+    best_clarity: float = 0.0
     is_in_sight: bool = True
     covered_by: set["Track"] = field(default_factory=set)  # the tracks that lay over it when it was lost
 
@@ -41,7 +43,7 @@ class ViewTracker:
 
     def step(self, passed: float, figures: Sequence[Figure]) -> None:
         """Take the figures of a picture that could be read, `passed` seconds after the moment before."""
-        believed = _believed(figures, [track.figure for track in self.people()])
+        believed = _believed(figures, [track.figure for track in self.people() if not self._may_be_bedding(track)])
         unmatched = sorted(believed, key=lambda figure: figure.height)[:MOST_PEOPLE]
         in_sight = [track for track in self.tracks if track.is_in_sight]
         lost = [track for track in self.tracks if not track.is_in_sight]
@@ -67,6 +69,8 @@ class ViewTracker:
         track.figure = figure
         track.seconds_seen += passed + track.seconds_unseen
         track.frames_down = track.frames_down + 1 if is_down else 0
+        track.seconds_clear += passed * figure.is_clear
+        track.best_clarity = max(track.best_clarity, figure.clarity)
         track.seconds_unseen = 0.0
         track.is_in_sight = True
 
@@ -78,7 +82,14 @@ class ViewTracker:
 
     def _stays(self, track: Track) -> bool:
         settings = self._settings
-        return track.seconds_seen >= settings.least_seconds_seen and track.frames_down >= settings.least_frames_down
+        was_seen = track.seconds_seen >= settings.least_seconds_seen and not self._may_be_bedding(track)
+        return was_seen and track.frames_down >= settings.least_frames_down
+
+    def _may_be_bedding(self, track: Track) -> bool:
+        """A cushion passes for a sleeper now and then, but barely and briefly. Nobody on the floor is doubted."""
+        settings = self._settings
+        is_sure = track.best_clarity >= settings.sure_clarity or track.seconds_clear >= settings.sure_seconds
+        return track.figure.is_down and track.figure.on_bed > 0 and not is_sure
 
     def _drop_lost_tracks(self, seen: Sequence[Track]) -> None:
         """If someone has since lain down at the very place, nobody else was lying there."""

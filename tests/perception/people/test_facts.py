@@ -158,6 +158,18 @@ def test_a_second_camera_loses_no_bed_exit(other):
     assert bed_exits([LYING] * 6 + [room(("edge", 4, 1))] * 15, other)
 
 
+@pytest.mark.parametrize(
+    ("posture", "moments", "state"), [("bed", 2, "nobody"), ("bed", 9, "in_bed"), ("floor", 2, "on_floor")]
+)
+def test_only_a_sleeper_who_was_barely_and_briefly_clear_is_taken_for_a_cushion(monkeypatch, posture, moments, state):
+    monkeypatch.setattr("logipar.perception.people.linear_heads._View._peak_in_close_up", lambda *arguments: 0.0)
+    monkeypatch.setattr("logipar.perception.people.linear_heads._CLEAR_PEAK", 7.5)
+    barely = room((posture, 4, 4), ("upright", 4, 12))
+    faint = Image.blend(room(("upright", 4, 12)), barely, 0.6)
+    last = decisions_of([barely] * moments + [faint] * 12)[-1]
+    assert {subject.state for subject in last.subjects} - {"up"} == {state} - {"nobody"}
+
+
 def test_faint_bedclothes_do_not_take_the_id_of_someone_who_sits_up(monkeypatch):
     monkeypatch.setattr("logipar.perception.people.linear_heads._View._peak_in_close_up", lambda *arguments: 0.0)
     faint = Image.blend(room(("edge", 4, 5)), room(("edge", 4, 5), ("bed", 4, 1)), 0.42)
