@@ -84,21 +84,22 @@ def _reads_footage(model: ModelParts, moments: Moments) -> bool:
     """False if the model has no fact sources, or if the table names no footage and gives their facts itself."""
     if not model.sources:
         return False
-    if moments.views or not moments.facts:
-        return True
-    rules = model.rules
-    missing = sorted(name for name in rules.needed_facts - moments.facts.keys() if rules.fact(name).supplied)
-    if missing:
-        raise InputError(
-            f"{moments.table.name} has no view: column, and the model reads footage. Add one, such as view:room, "
-            f"or give the facts that it lacks: {', '.join(f'fact:{name}' for name in missing)}."
-        )
-    return False
+    return bool(moments.views or not moments.facts or _facts_lacking(model.rules, moments))
+
+
+def _facts_lacking(rules: RuleSet, moments: Moments) -> list[str]:
+    return sorted(name for name in rules.needed_facts - moments.facts.keys() if rules.fact(name).supplied)
 
 
 def observe(model: ModelParts, moments: Moments) -> Observation:
     if not _reads_footage(model, moments):
         return Observation(fact_values(model.rules, moments, moments.facts), moments.facts, {})
+    if moments.facts and not moments.views:
+        lacking = ", ".join(f"fact:{name}" for name in _facts_lacking(model.rules, moments))
+        raise InputError(
+            f"{moments.table.name} has no view: column, and the model reads footage. Add one, such as view:room, "
+            f"or give the facts that it lacks: {lacking}."
+        )
     views = views_to_read(model, moments)
     require_source_for_each_fact(model)
     rooms = rooms_by_moment(model, moments, views)

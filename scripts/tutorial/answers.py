@@ -32,3 +32,4 @@ def write_log(folder: Path, model: Model, video: Path, is_fall: Sequence[bool]) 
                 recorder.moment(moment["time"], LiveFacts(Scene(facts), {}))
             recorder.acknowledge("all", by="board", who="simulated", outcome="real" if falls else "false")
         recorder.stop()
+    (folder / ".reserve").unlink()  # space that a live room keeps against a full disk

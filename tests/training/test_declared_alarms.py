@@ -95,7 +95,7 @@ def test_pruning_and_simplifying_keep_the_facts_of_a_disabled_alarm():
 def test_a_slow_alarms_property_allows_no_longer_tracking_delay():
     rules = replace(RULES, states=[*RULES.states[:2], State("fallen", alarm=True)])
     slow = Property("slow", ["down"], alarm="alone", alarm_within=900)
-    assert max(trackings[0].delay for trackings in longer_delays(rules, [slow])) == 5
+    assert max(slower.tracking.delay for slower in longer_delays(rules, [slow])) == 5
 
 
 def test_one_alarm_does_not_stand_in_for_another_in_a_correction():

@@ -16,6 +16,7 @@ from logipar.monitor.recorder import Recorder, Run
 from logipar.ruleset import Literal, RuleSet
 from logipar.ruleset.parts import Alarm, Fact
 from logipar.scene import Scene
+from tests.conftest import FIRST_STARTER_RULES
 from tests.monitor.nights import source
 from tests.monitor.nights.disk import Damage, Disk, Killed, damage_a_byte
 from tests.monitor.nights.script import FRAME_SECONDS, Answer, Night, Outage, Pause, Resume, Stretch
@@ -29,7 +30,7 @@ _POLICY = {
 
 @cache
 def run_of(*, has_sensors: bool) -> Run:
-    rules = RuleSet.load("starter")
+    rules = RuleSet.load(FIRST_STARTER_RULES)  # the oracle knows these by heart
     if has_sensors:
         facts = [
             Fact("on_mat"),
