@@ -50,8 +50,8 @@ def test_the_demo_runs_from_a_wheel_outside_the_checkout(tmp_path):
     )
     assert place.startswith(str(tmp_path))
     printed = subprocess.check_output([tmp_path / "env/bin/logipar", "demo"], **options)
-    assert re.findall(r"^Alarm from 1[45]\.\d s until the end: (\w+),", printed, re.MULTILINE) == ["on_floor"]
-    assert Footage(tmp_path / "runs/demo/seen.mp4").seconds == pytest.approx(18, abs=0.1)
+    assert re.findall(r"^Alarm from .* \(rule (\w+)\)\.$", printed, re.MULTILINE) == ["leaving_bed", "on_floor"]
+    assert Footage(tmp_path / "runs/demo/seen.mp4").seconds == pytest.approx(19.5, abs=0.1)
     assert float(re.search(r"The rules +[\d.]+ +([\d.]+)", printed)[1]) >= 0.9 and "All checks pass" in printed
     rules = RuleSet.load(tmp_path / "runs/demo")
     assert len(rules.rules) <= 5 * len(rules.states)

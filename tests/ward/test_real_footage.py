@@ -45,7 +45,7 @@ def side_by_side(path, *clips):
 def test_two_falls_a_bed_exit_and_a_dead_camera_are_alarms_of_their_own_across_a_kill(run, real_data, tmp_path):
     first, second = (real_data / f"urfall/videos/fall-{number}-cam0-rgb.mp4" for number in ("01", "03"))
     falls = side_by_side(tmp_path / "falls.mp4", (first, 8), (second, SECOND_FALL_AT))
-    sitting = side_by_side(tmp_path / "exit.mp4", (real_data / "gmdcsa24/Subject 3/ADL/18.mp4", 8))
+    sitting = side_by_side(tmp_path / "exit.mp4", (real_data / "gmdcsa24/Subject 3/ADL/15.mp4", 8))
     standing = side_by_side(tmp_path / "dying.mp4", (second, 200))
     with ExitStack() as stack:
         server = stack.enter_context(mediamtx(tmp_path))

@@ -212,7 +212,7 @@ def test_a_sensors_column_ends_a_false_alarm_at_the_stated_threshold_and_not_by_
     assert trained.status == 0 and "MISS" not in trained.err, trained.err
     new = RuleSet.load("new")
     column_facts = [new.record_facts({"Distance": cell}) for cell in (5, 30, None)]
-    states = [new.classify({"someone": 1, **FALL, **facts}) for facts in column_facts]
+    states = [new.classify({"someone": 1, "edge_sit": 0, **FALL, **facts}) for facts in column_facts]
     assert states == ["up", "on_floor", "on_floor"]
 
 
@@ -221,7 +221,9 @@ def test_an_unknown_fact_that_an_old_rule_reads_silences_no_alarm(run, tmp_path)
     old = starter_with(tmp_path, Fact("on_mat", prior=0.8), harmless)
     write_table(*[[(EXERCISING, "up", 8)]] * 10, *[[({**FALL, "on_mat": 0}, "on_floor", 8)]] * 3)
     assert run("train", "answers.csv", "--from", old, "--out", "new").status == 0
-    states = [RuleSet.load("new").classify({"someone": 1, **FALL, "on_mat": value}) for value in (1, 0, None)]
+    states = [
+        RuleSet.load("new").classify({"someone": 1, "edge_sit": 0, **FALL, "on_mat": value}) for value in (1, 0, None)
+    ]
     assert states == ["up", "on_floor", "on_floor"]
 
 
