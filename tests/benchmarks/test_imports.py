@@ -8,7 +8,12 @@ import pytest
 import benchmarks
 
 NEEDS_AN_EXTRA = {"kernel_build"}  # Triton
-NAMES = [module.name for module in pkgutil.iter_modules(benchmarks.__path__) if module.name not in NEEDS_AN_EXTRA]
+NEEDS_THE_RENDERER = {"starter"}  # which is installed for the slow tests
+NAMES = [
+    pytest.param(module.name, marks=[pytest.mark.slow] if module.name in NEEDS_THE_RENDERER else [])
+    for module in pkgutil.iter_modules(benchmarks.__path__)
+    if module.name not in NEEDS_AN_EXTRA
+]
 
 
 @pytest.mark.parametrize("name", NAMES)
