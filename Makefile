@@ -28,12 +28,14 @@ test-lowest: swipl
 # Video, cameras, `watch`, a ward and Prolog, from the built wheel, on the newest Python and dependencies.
 test-newest: setup tools
 	sh scripts/test-newest.sh tests/data/video tests/monitor/cameras tests/evaluation/watching tests/cli/test_watch.py \
-	    tests/cli/test_rotate.py tests/perception/people/test_starter.py tests/test_first_day.py
+	    tests/cli/test_rotate.py tests/perception/people/test_starter.py tests/perception/people/test_backends.py tests/test_first_day.py
 
 # With the Python on the PATH, whose torch sees the GPU. It needs this package's libraries, pytest and hypothesis.
 test-gpu:
 	$(PYTHON) -c "import sys, torch; sys.exit(0 if torch.cuda.is_available() else 'torch finds no GPU.')"
-	$(PYTHON) -m pytest -q -k "not compile_for_an_h100" tests/nn tests/training/test_device.py tests/training/teaching/test_end_to_end.py
+	$(PYTHON) -m pytest -q -k "not compile_for_an_h100" tests/nn tests/training/test_device.py tests/training/teaching/test_end_to_end.py \
+	    tests/perception/people/test_backends.py
+	$(PYTHON) -m benchmarks.backbone gpu
 	$(PYTHON) -m benchmarks.speed rule_layer whole_fit swin
 	LOGIPAR_FUSED=1 $(PYTHON) -m benchmarks.speed whole_fit
 

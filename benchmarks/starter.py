@@ -21,6 +21,7 @@ _PARTS = (
     footage.worse_cameras,
     footage.ceiling,
     footage.speed,
+    footage.against_torch,
     rendered_exits,
     rendered_non_exits,
     rendered_falls,

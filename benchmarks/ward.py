@@ -14,13 +14,16 @@ import httpx
 import numpy as np
 
 from benchmarks.common import machine, parts_parser, print_header, print_row
+from benchmarks.contenders import PLAIN_TORCH, THIS_VERSION, Contender, from_git
 from benchmarks.folds import CACHE
+from benchmarks.one_room import print_watching, seconds_to_first_decision
 from benchmarks.ward_rig import Clip, Rig, RunningWard, streaming, write_clip
 from logipar import RuleSet
 from logipar.monitor.log.history import alarm_history
 from logipar.monitor.log.replay import replay
 from tests.monitor.servers import wait_until
 
+CLIPS = CACHE / "ward-clips"
 FPS = 3  # the starter's
 TARGET_SECONDS = 0.5
 SETTLING_SECONDS = 15  # the cameras connect, and each room's first picture is encoded whole
@@ -52,28 +55,42 @@ def rooms_of(*, moving: int, still: int) -> dict[str, Clip]:
 
 @contextmanager
 def rigged(folder: Path, rooms: Mapping[str, Clip], settings: str = "") -> Iterator[Rig]:
-    videos = {room: write_clip(clip, CACHE / "ward-clips") for room, clip in rooms.items()}
+    videos = {room: write_clip(clip, CLIPS) for room, clip in rooms.items()}
     with streaming(folder, videos) as addresses:
         yield Rig(folder, addresses, settings)
 
 
-def latency(folder: Path, options: Namespace) -> None:
-    """12 rooms, 3 of them with movement. The target: 95% of decisions within 0.5 s of the frame."""
-    measure(folder, rooms_of(moving=3, still=9), options.seconds or 90)
+def twenty(folder: Path, options: Namespace) -> None:
+    """20 rooms, 5 with movement. The targets: 3 moments a second, 95% of decisions within 0.5 s, and 700 MB."""
+    for contender in options.contenders:
+        measure(folder, contender, rooms_of(moving=5, still=15), options.seconds or 60)
 
 
-def memory(folder: Path, options: Namespace) -> None:
-    """20 rooms, 5 of them with movement. The target: 2 GB."""
-    measure(folder, rooms_of(moving=5, still=15), options.seconds or 60)
+def one(folder: Path, options: Namespace) -> None:
+    """One room with movement. The targets: 500 MB over RTSP, and 1.5 s to the first decision from a file."""
+    print_header("One room", "Peak memory, MB", "From the command to the first decision, s")
+    for contender in options.contenders:
+        own_folder = Path(tempfile.mkdtemp(dir=folder))
+        with rigged(own_folder, rooms_of(moving=1, still=0)) as rig, RunningWard(rig, contender) as ward:
+            time.sleep(options.seconds or 20)
+            peak_mb = ward.peak_memory_mb()
+        to_start = seconds_to_first_decision(contender, write_clip(MOVING[0], CLIPS), folder)
+        print_row(contender.name, f"{peak_mb:,.0f}", f"{to_start:.2f}")
+
+
+def watching(folder: Path, options: Namespace) -> None:
+    """`watch` on the clips with movement. The target: 0.4 of plain torch's processor time."""
+    print_watching(options.contenders, [write_clip(clip, CLIPS) for clip in MOVING], FPS)
 
 
 def overload(folder: Path, options: Namespace) -> None:
-    """12 rooms, 9 of them with movement, which is too much for two cores."""
-    measure(folder, rooms_of(moving=9, still=3), options.seconds or 45)
+    """20 rooms, 15 of them with movement, which is too much for two cores."""
+    measure(folder, THIS_VERSION, rooms_of(moving=15, still=5), options.seconds or 60)
 
 
-def measure(folder: Path, rooms: Mapping[str, Clip], seconds: float) -> None:
-    with rigged(folder, rooms) as rig, RunningWard(rig) as ward:
+def measure(parent: Path, contender: Contender, rooms: Mapping[str, Clip], seconds: float) -> None:
+    folder = Path(tempfile.mkdtemp(dir=parent))
+    with rigged(folder, rooms) as rig, RunningWard(rig, contender) as ward:
         time.sleep(SETTLING_SECONDS)
         began = datetime.now(UTC)
         cpu_before = ward.cpu_seconds()
@@ -92,7 +109,7 @@ def measure(folder: Path, rooms: Mapping[str, Clip], seconds: float) -> None:
         moments[room] = [each for each in rig.moments(room) if began <= datetime.fromisoformat(each["clock"]) <= ended]
     room_cores = {room: (room_cpu[room] - room_cpu_before[room]) / seconds for room in rooms}
     delay_headings = ("Median, ms", "95%, ms", "Within 0.5 s")
-    print_header("Rooms", "Moments a second", *delay_headings, "Cores a room", "CPU ms each", "Log, MB a day")
+    print_header(contender.name, "Moments a second", *delay_headings, "Cores a room", "CPU ms each", "Log, MB a day")
     for kind in ("moving", "still", ""):
         chosen = [room for room in rooms if room.startswith(kind)]
         rates = [len(moments[room]) / seconds for room in chosen]
@@ -186,15 +203,18 @@ def kills(folder: Path, options: Namespace) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (latency, memory, overload, kills, hour)}
+    parts = {part.__name__: part for part in (twenty, one, watching, overload, kills, hour)}
     parser = parts_parser(__doc__, parts)
     parser.add_argument("--seconds", type=float, help="how long a part measures; default: its own")
     parser.add_argument("--kills", type=int, default=KILLS)
+    parser.add_argument("--beside", metavar="REVISION", help="also run this earlier version, and plain torch")
     options = parser.parse_args()
     print(machine())
     for name in options.parts or parts:
         print(f"\n{name}: {parts[name].__doc__}", flush=True)
         with tempfile.TemporaryDirectory() as folder:
+            others = [from_git(options.beside, Path(folder)), PLAIN_TORCH] if options.beside else []
+            options.contenders = [THIS_VERSION, *others]
             parts[name](Path(folder), options)
 
 

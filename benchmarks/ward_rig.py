@@ -2,7 +2,6 @@
 
 import json
 import subprocess
-import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
@@ -14,6 +13,7 @@ import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
 from benchmarks.common import data_folder
+from benchmarks.contenders import THIS_VERSION, Contender
 from logipar.monitor.log.reading import LogReader
 from logipar.ward.board import set_random_password
 from tests.conftest import free_port
@@ -38,7 +38,7 @@ class Clip(NamedTuple):
 
 def write_clip(clip: Clip, folder: Path) -> Path:
     """H.264 with fresh sensor noise in each frame, and a key frame every two seconds. It is kept for the next run."""
-    path = folder / ("-".join(map(str, clip)).replace("/", "-").replace(" ", "") + ".mp4")
+    path = folder.absolute() / ("-".join(map(str, clip)).replace("/", "-").replace(" ", "") + ".mp4")
     if path.exists():
         return path
     filters = (
@@ -86,22 +86,23 @@ def streaming(folder: Path, videos: Mapping[str, Path]) -> Iterator[dict[str, st
 class RunningWard:
     """The `ward` command, with a signed-in client that polls its board as a browser does."""
 
-    def __init__(self, rig: Rig) -> None:
+    def __init__(self, rig: Rig, contender: Contender = THIS_VERSION) -> None:
         self.events: list[dict] = []  # from its standard output
         self.tiles: list[dict] = []  # as the board last showed them
         self._rig = rig
+        self._contender = contender
         self._port = free_port()
         self._is_over = threading.Event()
 
     def __enter__(self) -> "RunningWard":
         origin = f"http://127.0.0.1:{self._port}"
-        command = [sys.executable, "-m", "logipar", "ward", self._rig.folder / "ward.toml"]
+        command = [*self._contender.command, "ward", self._rig.folder / "ward.toml", f"--http=127.0.0.1:{self._port}"]
         with ExitStack() as stack:
             errors = stack.enter_context((self._rig.folder / "errors.txt").open("a"))
             self.board = stack.enter_context(
                 httpx.Client(base_url=origin, headers={"Origin": origin}, timeout=30, trust_env=False)
             )
-            started = Process(*command, f"--http=127.0.0.1:{self._port}", stdout=subprocess.PIPE, stderr=errors)
+            started = Process(*command, cwd=self._contender.folder, stdout=subprocess.PIPE, stderr=errors)
             self._process = stack.enter_context(started).process
             self._threads = [self._start(self._read_events)]
             wait_until(self._has_started, _START_SECONDS)

@@ -5,7 +5,6 @@ import numpy as np
 from benchmarks.common import print_header, print_row
 from benchmarks.starter_parts.scoring import share
 from logipar import Model, RuleSet
-from logipar.perception.people.network import PeopleNetwork
 from scripts.starter.__main__ import (
     CACHE,
     NETWORK_EPISODES,
@@ -17,6 +16,7 @@ from scripts.starter.__main__ import (
 from scripts.starter.cache import made
 from scripts.starter.end_to_end import RULE_FACTS, found_people, fused_facts
 from scripts.starter.examples import Example
+from scripts.starter.network import PeopleNetwork
 from scripts.starter.postures import MEANINGS
 from scripts.starter.rendered import rendered_examples
 from scripts.starter.rules import learn_starter_rules

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.common import data_folder, print_header, print_row
+from benchmarks.plain_torch import plain_torch
 from benchmarks.starter_parts.changes import CHANGES, Change, side_by_side
 from benchmarks.starter_parts.clips import (
     DEVELOPMENT_GROUPS,
@@ -59,6 +60,31 @@ def le2i(model: Model, *, development: bool) -> None:
     print_row("Before a fall, or with none", _false_alarms(results))
     _print_moments(results)
     _print_details(results)
+
+
+def against_torch(model: Model, *, development: bool) -> None:
+    """The fast back end beside float32 torch. Both run the starter itself, whatever the model."""
+    clips = _urfall(development) + ([] if development else le2i_clips() + left_out_generated_clips())
+    fast = _scored(Model.load("starter", device="cpu"), clips)
+    with plain_torch():
+        reference = _scored(Model.load("starter", device="cpu"), clips)
+    pairs = [(clip, one, other) for (clip, one), (_, other) in zip(fast, reference, strict=True)]
+    differing = [clip.name for clip, one, other in pairs if _verdicts(clip, one) != _verdicts(clip, other)]
+    caught = [one.caught(clip) for clip, one, other in pairs if clip.lying_from is not None and other.caught(clip)]
+    onsets = [
+        abs(one.alarm.argmax() - other.alarm.argmax())
+        for _, one, other in pairs
+        if one.alarm.any() and other.alarm.any()
+    ]
+    print_header("Against float32 torch", "Clips")
+    print_row("The same alarms", share([clip.name not in differing for clip in clips]))
+    print_row("Of the falls that torch catches, caught", share(caught))
+    print_row("`fall` begins at the same moment", share(np.equal(onsets, 0)))
+    print("\nOther alarms:", *differing)
+
+
+def _verdicts(clip: Clip, outcome: Outcome) -> tuple[bool, ...]:
+    return outcome.alarm.any(), outcome.is_early(clip), outcome.bed_exit.any()
 
 
 def generated(model: Model, *, development: bool) -> None:

@@ -6,14 +6,13 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import torch
 from PIL import Image
 
 from benchmarks.common import data_folder, print_header, print_row
 from benchmarks.starter_parts.scoring import decisions, share
 from logipar import Model
 from logipar.decide import Subject
-from logipar.perception.people.network import overlap
+from logipar.perception.people.finder import overlap
 
 DEVELOPMENT_TAKES = range(5, 12)
 
@@ -58,7 +57,7 @@ def _at(box: np.ndarray, people: Sequence[Subject]) -> Subject | None:
     def overlap_of(subject: Subject) -> float:
         assert subject.person
         (found,) = subject.person.boxes.values()
-        return float(overlap(torch.tensor(found).view(2, 2), torch.tensor(box).view(2, 2)))
+        return float(overlap(np.reshape(found, (2, 2)), np.reshape(box, (2, 2))))
 
     best = max(people, key=overlap_of, default=None)
     return best if best and overlap_of(best) >= _LEAST_OVERLAP else None

@@ -11,12 +11,11 @@ from pathlib import Path
 from unittest import mock
 
 import numpy as np
-import torch
 from PIL import Image
 
 from logipar.perception.people import PeopleSource
 from logipar.perception.people.backbone import PATCH_SIDE, Backbone, Encoding
-from logipar.perception.people.pretrained import BACKBONE, WIDTH, pretrained_file
+from logipar.perception.people.pretrained import WIDTH
 
 
 @dataclass
@@ -29,7 +28,7 @@ class _CachedEncoding:
 
 class CachedBackbone:
     def __init__(self, folder: Path) -> None:
-        self._backbone = Backbone(pretrained_file(BACKBONE), torch.device("cpu"))
+        self._backbone = Backbone.pretrained("cpu")
         self._folder = folder
         folder.mkdir(parents=True, exist_ok=True)
 

@@ -11,7 +11,7 @@ from logipar.model.rooms import rooms_by_moment
 from logipar.perception.people import PeopleSource
 from logipar.perception.people.vocabulary import FACT_NAMES
 from logipar.perception.taught import TaughtSource
-from logipar.perception.taught.network import read_facts
+from logipar.perception.taught.facts import read_facts
 from logipar.ruleset.posterior import winners
 from logipar.training.base import starting_from
 from logipar.training.pipeline import train

@@ -12,8 +12,8 @@ from benchmarks.teaching_parts.pictures import bedroom_pictures, office_pictures
 from logipar import Model
 from logipar.data.tables.moments import Moments, read_moments
 from logipar.perception.taught.evidence import Evidence
+from logipar.perception.taught.facts import read_facts
 from logipar.perception.taught.heads import TaughtHeads, Weights
-from logipar.perception.taught.network import read_facts
 from logipar.perception.taught.regions import REGIONS
 from logipar.training.settings import RuleSettings
 from logipar.training.teaching.cross_fitting import fit_heads

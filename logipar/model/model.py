@@ -22,7 +22,7 @@ class Model(ModelParts):
 
     @classmethod
     def load(cls, path: str | PathLike[str], *, device: str = "auto") -> "Model":
-        """Read a model's folder, a bare rules file, or "starter". Only one with cameras loads torch."""
+        """Read a model's folder, a bare rules file, or "starter". Its network is loaded on first use."""
         parts = read_model(model_path(path), device)
         return cls(parts.rules, parts.manifest, parts.sources)
 

@@ -55,12 +55,12 @@ def _gpu_fault(name: str) -> str | None:
 
 def quick_arithmetic(device: torch.device, *, wanted: bool = True) -> torch.autocast:
     """Autocast to bfloat16 if the device has instructions for it. Emulation would be far slower than float32."""
-    if not _has_bfloat16(device):
+    if not has_bfloat16(device):
         return torch.autocast(device.type, enabled=False)
     return torch.autocast(device.type, torch.bfloat16, enabled=wanted)
 
 
-def _has_bfloat16(device: torch.device) -> bool:
+def has_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     if not hasattr(torch.cpu, "get_capabilities"):  # older releases of torch

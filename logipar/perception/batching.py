@@ -14,8 +14,7 @@ _Network = TypeVar("_Network")
 _Job = TypeVar("_Job")
 _Result = TypeVar("_Result")
 
-# On a CPU a batch saves little, and its first job waits for its last.
-_MOST_JOBS = {"cpu": 3, "cuda": 64}
+MOST_JOBS = {"cpu": 3, "cuda": 64}  # for torch. On a CPU a batch saves little, and its first job waits for its last
 _CLOSE_SECONDS = 1.0
 
 
@@ -35,13 +34,13 @@ class _Request:
     work: Callable[[Any, Sequence[Any]], Sequence[Any]]
     network: Any
     job: Any
-    device_type: str
+    most_jobs: int
     usage: Usage
     result: Future[Any] = field(default_factory=Future)
 
 
 def run_batched(
-    work: Callable[[_Network, Sequence[_Job]], Sequence[_Result]], network: _Network, job: _Job, *, device_type: str
+    work: Callable[[_Network, Sequence[_Job]], Sequence[_Result]], network: _Network, job: _Job, *, most_jobs: int
 ) -> _Result:
     """`work(network, [job])[0]`. In a thread that a batcher serves, other threads' jobs may share the call.
 
@@ -50,7 +49,7 @@ def run_batched(
     usage = _usage.get()
     if usage is None:
         return work(network, [job])[0]
-    request = _Request(work, network, job, device_type, usage)
+    request = _Request(work, network, job, most_jobs, usage)
     usage.batcher.submit(request)
     return request.result.result()
 
@@ -106,7 +105,7 @@ class Batcher:
             first = self._waiting[0]
             alike = [each for each in self._waiting if each.work is first.work and each.network is first.network]
             own_share = math.ceil(len(alike) / len(self._workers))
-            batch = alike[: min(own_share, _MOST_JOBS[first.device_type])]
+            batch = alike[: min(own_share, first.most_jobs)]
             self._waiting = [each for each in self._waiting if each not in batch]
             return batch
 

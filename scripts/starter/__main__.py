@@ -12,15 +12,13 @@ from logipar.model.manifest import Manifest, Reading
 from logipar.model.parts import ModelParts
 from logipar.model.storage import write_model
 from logipar.perception.people import PeopleSource
-from logipar.perception.people.network import Finder, PeopleNetwork
-from logipar.perception.people.network_detector import NetworkDetector
-from logipar.perception.people.person_head import PersonHead
-from logipar.perception.people.settings import NetworkSettings, TrackingSettings
+from logipar.perception.people.settings import TrackingSettings
 from scripts.starter.cache import made
 from scripts.starter.end_to_end import found_people
 from scripts.starter.examples import Example
 from scripts.starter.filmed import filmed_examples
 from scripts.starter.finding import fit_finder, fit_plain_head
+from scripts.starter.network import Finder, PeopleNetwork, PersonHead
 from scripts.starter.reading import fit_person_head
 from scripts.starter.rendered import rendered_examples
 from scripts.starter.rules import learn_starter_rules
@@ -69,7 +67,7 @@ def finished(network: PeopleNetwork, left_out: list[Example]) -> ModelParts:
     rules = learn_starter_rules(network.person_head.facts, found_people(network, left_out), STARTER / "properties.toml")
     manifest = Manifest(views=[], reading=Reading(label=None, features=[], fps=_FPS), split=None, settings={}, seed=0)
     tracking = TrackingSettings(**TrackingSettings().model_dump())  # so that each is stored, and hashed in logs
-    return ModelParts(rules, manifest, [PeopleSource(NetworkDetector(network, NetworkSettings()), tracking=tracking)])
+    return ModelParts(rules, manifest, [PeopleSource(network.detector(), tracking=tracking)])
 
 
 def main() -> None:

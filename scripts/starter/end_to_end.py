@@ -13,14 +13,15 @@ from torch import Tensor
 
 from logipar.nn import JointLoss, RuleLayer, ViewFusion
 from logipar.nn.loss import fact_loss
+from logipar.perception.people.finder import centred, overlap
 from logipar.perception.people.instances import instances
-from logipar.perception.people.network import PeopleNetwork, centred, overlap
-from logipar.perception.people.person_head import Crop, FactHeads
+from logipar.perception.people.person_head import Crop
 from logipar.perception.people.settings import NetworkSettings
 from logipar.perception.people.vocabulary import POSTURE_FACTS
 from logipar.ruleset import Rule, RuleSet
 from logipar.training.rules.proposals import active_rules
 from scripts.starter.examples import Example
+from scripts.starter.network import FactHeads, PeopleNetwork
 from scripts.starter.postures import MEANINGS, fact_truth
 from scripts.starter.rendered import VIEWS
 
@@ -48,21 +49,21 @@ class Found(NamedTuple):
     states: list[str]
 
 
-@torch.no_grad()
 def found_people(network: PeopleNetwork, examples: Sequence[Example]) -> Found:
+    detector = network.detector()
     rows = []
     for _, views in groupby(examples, key=lambda example: example.moment):
         by_number: dict[int, list[Tensor]] = {}
         subjects = {}
         for example in views:
             features = centred(example.features)
-            found = instances(network.finder.of_picture(features), NetworkSettings())
+            found = instances(detector.finder.patches(features), NetworkSettings())
             for subject in example.subjects:
-                overlaps = [float(overlap(each.box, torch.tensor(subject.box))) for each in found]
+                overlaps = [float(overlap(each.box, subject.box)) for each in found]
                 if subject.posture and max(overlaps, default=0) >= _LEAST_OVERLAP:
                     weights, box, _ = found[np.argmax(overlaps)]
-                    (summary,) = network.person_head(Crop.batch([Crop.around(features, weights, box)]))
-                    by_number.setdefault(subject.number, []).append(summary)
+                    (summary,) = detector.person_head.summaries(Crop.batch([Crop.around(features, weights, box)]))
+                    by_number.setdefault(subject.number, []).append(torch.from_numpy(summary))
                     subjects[subject.number] = subject
         rows += [(seen, subjects[number]) for number, seen in by_number.items()]
     return Found(

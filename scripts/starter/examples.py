@@ -5,12 +5,10 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-import torch
 from PIL import Image
 
 from logipar.perception.people.backbone import Backbone, network_input
 from logipar.perception.people.exposure import equalised
-from logipar.perception.people.pretrained import BACKBONE, pretrained_file
 
 _LEAST_PATCHES = 0.3  # of a person who is in the picture at all
 _LEAST_PLAIN_PATCHES = 1.0
@@ -68,7 +66,7 @@ class Example(NamedTuple):
 
 @cache
 def backbone() -> Backbone:
-    return Backbone(pretrained_file(BACKBONE), torch.device("cpu"))
+    return Backbone.pretrained("cpu")
 
 
 def features_of(image: Image.Image, patch_count: int) -> np.ndarray:

@@ -12,11 +12,12 @@ import torch
 from PIL import Image, ImageFilter
 from scipy import ndimage
 
-from logipar.perception.people.network import Finder, centred
+from logipar.perception.people.finder import centred
 from logipar.progress import track
 from scripts.starter.augmentation import augmented
 from scripts.starter.examples import Body, Example, Picture, encoded, features_of
 from scripts.starter.labels import LabelledFrame, labelled_frames
+from scripts.starter.network import Finder
 from scripts.starter.rendered import PATCH_COUNTS
 from scripts.wards.textures import any_of
 
@@ -43,10 +44,11 @@ def filmed_examples(data: Path, finder: Finder, random: np.random.Generator) -> 
 
 @torch.no_grad()
 def _outline(image: Image.Image, finder: Finder) -> np.ndarray | None:
-    patches = finder.of_picture(centred(features_of(image, min(PATCH_COUNTS))))
-    if patches.person.max() < _LEAST_PEAK:
+    features = torch.from_numpy(centred(features_of(image, min(PATCH_COUNTS))))
+    (person,) = finder(features[None]).person.numpy()
+    if person.max() < _LEAST_PEAK:
         return None
-    logit = np.asarray(Image.fromarray(patches.person.numpy()).resize(image.size, Image.Resampling.BICUBIC))
+    logit = np.asarray(Image.fromarray(person).resize(image.size, Image.Resampling.BICUBIC))
     parts, _ = ndimage.label(ndimage.binary_dilation(logit > 0, iterations=_MARGIN_PIXELS))
     return (parts == parts.flat[logit.argmax()]) & (logit > 0)
 

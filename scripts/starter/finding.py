@@ -11,8 +11,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from logipar.nn.loss import fact_loss
-from logipar.perception.people.network import Finder, Patches, centred, overlap
+from logipar.perception.people.finder import Patches, centred, overlap
 from scripts.starter.examples import Example
+from scripts.starter.network import Finder
 from scripts.starter.optimising import kept_features, optimise
 
 _BATCH_SIZE = 8
@@ -34,7 +35,7 @@ def fit_finder(finder: Finder, examples: Sequence[Example], epochs: float, rando
 
     def next_loss() -> Tensor:
         batch = next(batches)
-        features = torch.stack([centred(example.features) for example in batch])
+        features = torch.from_numpy(np.stack([centred(example.features) for example in batch]))
         patches = finder(features * kept_features(len(batch), _DROPPED_FEATURES)[:, None, None])
         return _patch_loss(patches, batch) + _box_loss(patches, batch)
 
@@ -49,7 +50,7 @@ def fit_plain_head(finder: Finder, examples: Sequence[Example], random: np.rando
         example = examples[index]
         is_person = example.uncovered > _WHOLE_SHARE
         is_drawn = (example.uncovered == 0) & (random.random(is_person.shape) < _BACKGROUND_SHARE)
-        rows.append(centred(example.features).numpy()[is_person | is_drawn])
+        rows.append(centred(example.features)[is_person | is_drawn])
         truth.append(is_person[is_person | is_drawn])
     line = LogisticRegression(C=_INVERSE_PENALTY, max_iter=300).fit(np.concatenate(rows), np.concatenate(truth))
     finder.plain.load_state_dict({"weight": torch.tensor(line.coef_), "bias": torch.tensor(line.intercept_)})

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor, nn
 
-from logipar.perception.people.backbone import quickest_precision
+from logipar.nn.device import quick_arithmetic
 from logipar.perception.people.pretrained import WIDTH
 from logipar.progress import track
 
@@ -16,9 +16,8 @@ _WARM_UP_SHARE = 0.1
 def optimise(module: nn.Module, next_loss: Callable[[], Tensor], steps: int, rate: float, decay: float) -> None:
     optimiser = torch.optim.AdamW(module.parameters(), weight_decay=decay, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, total_steps=steps + 1, pct_start=_WARM_UP_SHARE)
-    is_quick = quickest_precision(torch.device("cpu")) == torch.bfloat16
     for _ in track(range(steps), f"Training the {type(module).__name__}", steps):
-        with torch.autocast("cpu", enabled=is_quick):
+        with quick_arithmetic(torch.device("cpu")):
             loss = next_loss()
         optimiser.zero_grad()
         loss.backward()

@@ -10,9 +10,10 @@ import torch
 from torch import Tensor
 
 from logipar.nn.loss import fact_loss
-from logipar.perception.people.person_head import Crop, PersonHead
+from logipar.perception.people.person_head import Crop
 from logipar.perception.people.vocabulary import JOINTS
 from scripts.starter.examples import Example, Subject
+from scripts.starter.network import PersonHead, as_tensors
 from scripts.starter.optimising import kept_features, optimise
 from scripts.starter.postures import fact_truth
 
@@ -27,18 +28,17 @@ _MOST_JOINT_ERROR = 0.5  # of the crop's side, as some joints are far out of the
 
 
 class _Person(NamedTuple):
-    features: Tensor  # the picture's, as they are kept
+    features: np.ndarray  # the picture's, as they are kept
     picture_mean: Tensor
-    weights: Tensor
+    weights: np.ndarray
     subject: Subject
 
 
 def fit_person_head(head: PersonHead, examples: Sequence[Example], epochs: float, random: np.random.Generator) -> None:
     people = []
     for example in examples:
-        features = torch.from_numpy(example.features)
-        mean = features.float().mean(dim=(0, 1))
-        people += [_Person(features, mean, torch.from_numpy(weights), subject) for subject, weights in example.people()]
+        mean = torch.from_numpy(example.features).float().mean(dim=(0, 1))
+        people += [_Person(example.features, mean, weights, subject) for subject, weights in example.people()]
     counts = Counter(person.subject.posture for person in people)
     chances = np.array([counts[person.subject.posture] ** (_BALANCING_POWER - 1) for person in people])
     steps = math.ceil(epochs * len(people) / _BATCH_SIZE)
@@ -61,9 +61,9 @@ def _crops(batch: Sequence[_Person], random: np.random.Generator) -> Crop:
     crops = []
     for features, _, weights, subject in batch:
         box = subject.box + random.normal(0, _BOX_ERROR, (2, 2)) * np.diff(subject.box, axis=0)
-        outline = (weights / (random.uniform(0.3, 0.8) * weights.max())).clamp_max(1)
-        crops.append(Crop.around(features, outline, torch.from_numpy(box).float()))
-    joined = Crop.batch(crops)
+        outline = (weights / (random.uniform(0.3, 0.8) * weights.max())).clip(max=1)
+        crops.append(Crop.around(features, outline, box))
+    joined = as_tensors(Crop.batch(crops))
     means = torch.stack([person.picture_mean for person in batch])
     kept = kept_features(len(batch), _DROPPED_FEATURES)
     samples = joined.samples[..., :-1]

@@ -12,7 +12,6 @@ from pathlib import Path
 import numpy as np
 
 from logipar import RuleSet, symbolic
-from logipar.perception.people.person_head import FactHeads
 from logipar.ruleset import Fact, Rule, State
 from logipar.training.rules.enforce import enforce_properties
 from logipar.training.rules.learner import learn_rules
@@ -20,6 +19,7 @@ from logipar.training.rules.logistic import Fit
 from logipar.training.rules.problem import Examples, Problem, weighted_counts
 from logipar.training.settings import RuleSettings
 from scripts.starter.end_to_end import RULE_FACTS, Found, fused_facts, train_end_to_end, with_empty_rooms
+from scripts.starter.network import FactHeads
 
 _DECLARATIONS = Path(__file__).with_name("declarations.toml")
 _SETTINGS = RuleSettings(max_rules=15, device="cpu")

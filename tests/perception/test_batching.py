@@ -4,13 +4,10 @@ from contextlib import closing
 
 import numpy as np
 import pytest
-import torch
 from PIL import Image
 
 from logipar.data.video.frame import Frame, Frames
 from logipar.perception.batching import Batcher, run_batched
-from logipar.perception.people.backbone import Backbone, network_input
-from logipar.perception.people.pretrained import BACKBONE, pretrained_file
 from logipar.perception.source import Room
 from tests.monitor.scenes import restless_model
 from tests.monitor.servers import wait_until
@@ -31,7 +28,7 @@ def in_one_batch(calls):
             return call()
 
     with closing(Batcher(workers=1)) as batcher, ThreadPoolExecutor(len(calls) + 1) as pool:
-        pool.submit(served, lambda: run_batched(hold, None, None, device_type="cpu"))
+        pool.submit(served, lambda: run_batched(hold, None, None, most_jobs=1))
         is_busy.wait()
         futures = [pool.submit(served, call) for call in calls]
         try:
@@ -46,14 +43,14 @@ def invert(sizes, numbers):
     return [1 / number for number in numbers]
 
 
-def inverting(sizes, *numbers, device_type="cpu"):
-    return [lambda number=number: run_batched(invert, sizes, number, device_type=device_type) for number in numbers]
+def inverting(sizes, *numbers, most_jobs=3):
+    return [lambda number=number: run_batched(invert, sizes, number, most_jobs=most_jobs) for number in numbers]
 
 
-@pytest.mark.parametrize(("device_type", "wanted_sizes"), [("cpu", [3, 2]), ("cuda", [5])])
-def test_waiting_jobs_share_a_call_and_each_gets_its_own_result(device_type, wanted_sizes):
+@pytest.mark.parametrize(("most_jobs", "wanted_sizes"), [(3, [3, 2]), (64, [5])])
+def test_waiting_jobs_share_a_call_and_each_gets_its_own_result(most_jobs, wanted_sizes):
     sizes = []
-    futures = in_one_batch(inverting(sizes, 1, 2, 4, 5, 10, device_type=device_type))
+    futures = in_one_batch(inverting(sizes, 1, 2, 4, 5, 10, most_jobs=most_jobs))
     assert [future.result() for future in futures] == [1, 0.5, 0.25, 0.2, 0.1]
     assert sizes == wanted_sizes
 
@@ -85,21 +82,3 @@ def test_a_learned_source_reads_a_room_alike_in_a_batch_and_alone():
     alone = [call() for call in calls]
     assert alone[0] != alone[1]
     np.testing.assert_allclose([future.result() for future in in_one_batch(calls)], alone, rtol=1e-6)
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("device", ["cpu", *["cuda"] * torch.cuda.is_available()])
-def test_the_backbone_encodes_pictures_of_any_shape_alike_in_a_batch_and_alone(device):
-    backbone = Backbone(pretrained_file(BACKBONE), torch.device(device), needs_float32=True)
-    sizes = (640, 360), (240, 320), (320, 240), (320, 240)
-    wide, tall, before, after = (network_input(picture, 160) for picture in pictures(*sizes))
-    encodings = [backbone.encode(before), backbone.encode(before)]
-
-    def patch():
-        encoding = encodings.pop()
-        backbone.update(encoding, after, np.eye(*encoding.features.shape[:2], dtype=bool))
-        return encoding
-
-    calls = [lambda: backbone.encode(wide), patch, lambda: backbone.encode(tall)]
-    for future, call in zip(in_one_batch(calls), calls, strict=True):
-        np.testing.assert_allclose(future.result().features, call().features, atol=1e-3)

@@ -16,7 +16,7 @@ from logipar.data.video.frame import Places, Size
 from logipar.errors import InputError
 from logipar.nn import Perception, ViewFusion
 from logipar.nn.device import choose_device, memory_advice, seeded
-from logipar.perception.batching import run_batched
+from logipar.perception.batching import MOST_JOBS, run_batched
 from logipar.perception.learned.calibration import NetworkOutput
 
 _PICTURES_AT_ONCE = {"cpu": 8, "cuda": 128}
@@ -71,7 +71,7 @@ def run_network(
     remaining = iter(pictures)
     while batch := list(islice(remaining, _PICTURES_AT_ONCE[device.type])):
         stacked = np.stack([picture for _, picture in batch])
-        batch_outputs = run_batched(_forward, network, stacked, device_type=device.type)
+        batch_outputs = run_batched(_forward, network, stacked, most_jobs=MOST_JOBS[device.type])
         served = [(moment, view, index) for index, (places, _) in enumerate(batch) for moment, view in places]
         moment, view, index = torch.tensor(served).T
         outputs[:, moment, view] = batch_outputs[:, index]

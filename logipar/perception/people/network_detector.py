@@ -1,20 +1,19 @@
 """The starter's detector: its network's people, as figures."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 from PIL import Image
-from safetensors.torch import save
+from safetensors.numpy import save
 from scipy import ndimage
-from torch import Tensor
 
 from logipar.perception.people.backbone import PATCH_SIDE, Backbone
 from logipar.perception.people.detection import Figure, Look
+from logipar.perception.people.finder import Finder, centred
 from logipar.perception.people.instances import instances
-from logipar.perception.people.network import PeopleNetwork, centred
-from logipar.perception.people.person_head import Crop
+from logipar.perception.people.person_head import Crop, PersonHead
 from logipar.perception.people.settings import NetworkSettings
 from logipar.perception.people.vocabulary import FACT_NAMES, POSTURE_FACTS
 from logipar.perception.weights_file import read_arrays
@@ -30,17 +29,15 @@ class NetworkDetector:
     facts = FACT_NAMES
     needs_float32 = False
 
-    def __init__(self, network: PeopleNetwork, settings: NetworkSettings) -> None:
-        self._network = network
+    def __init__(self, arrays: Mapping[str, np.ndarray], settings: NetworkSettings) -> None:
+        self.finder = Finder(arrays)
+        self.person_head = PersonHead(arrays)
+        self._arrays = dict(arrays)
         self._settings = settings
 
     @classmethod
     def load(cls, path: Path, settings: NetworkSettings) -> "NetworkDetector":
-        with torch.device("meta"):  # so that loading draws no random numbers
-            network = PeopleNetwork()
-        arrays = read_arrays(path, {name: tuple(weight.shape) for name, weight in network.state_dict().items()})
-        network.load_state_dict({name: torch.from_numpy(array) for name, array in arrays.items()}, assign=True)
-        return cls(network, settings)
+        return cls(read_arrays(path, Finder.shapes() | PersonHead.shapes()), settings)
 
     def patch_count(self, image: Image.Image) -> int:
         own_patches = image.width * image.height // PATCH_SIDE**2
@@ -49,9 +46,8 @@ class NetworkDetector:
     def open(self, backbone: Backbone) -> "NetworkDetector":
         return self
 
-    @torch.no_grad()
     def figures(self, look: Look) -> list[Figure]:
-        figures = self._found(centred(look.features), torch.from_numpy(look.is_ignored))
+        figures = self._found(centred(look.features), look.is_ignored)
         moved = self._moved_by_itself(look.has_changed, [figure for figure in figures if figure.is_clear])
         return [
             figure._replace(clarity=1.0)
@@ -60,11 +56,10 @@ class NetworkDetector:
             for figure in figures
         ]
 
-    @torch.no_grad()
     def bed_logit(self, features: np.ndarray) -> np.ndarray:
         inputs = centred(features)
-        logit = self._network.finder.of_picture(inputs).bed.numpy()
-        for figure in self._found(inputs, torch.zeros(logit.shape, dtype=torch.bool)):
+        logit = self.finder.patches(inputs).bed
+        for figure in self._found(inputs, np.zeros(logit.shape, dtype=bool)):
             if figure.is_down:
                 logit[figure.weights > 0] = figure.on_bed
         return logit
@@ -73,31 +68,28 @@ class NetworkDetector:
         return {"network": self._settings.model_dump()}
 
     def to_bytes(self) -> bytes:
-        return save({name: weight.contiguous() for name, weight in self._network.state_dict().items()})
+        return save(self._arrays)
 
-    def _found(self, features: Tensor, is_ignored: Tensor) -> list[Figure]:
-        patches = self._network.finder.of_picture(features)
-        found = instances(patches._replace(person=patches.person.masked_fill(is_ignored, _NO_PERSON)), self._settings)
+    def _found(self, features: np.ndarray, is_ignored: np.ndarray) -> list[Figure]:
+        patches = self.finder.patches(features)
+        found = instances(patches._replace(person=np.where(is_ignored, _NO_PERSON, patches.person)), self._settings)
         if not found:
             return []
-        head = self._network.person_head
         crops = Crop.batch([Crop.around(features, instance.weights, instance.box) for instance in found])
-        summaries = head(crops)
-        facts = head.facts(summaries)
-        joints = head.joints_of(summaries, crops)
-        size = torch.tensor(is_ignored.shape[::-1])
+        postures = self.person_head.postures(crops)
+        size = is_ignored.shape[::-1]
         figures = [
             Figure(
-                weights=instance.weights.double().numpy(),
-                box=tuple((instance.box / size).clamp(0, 1).flatten().tolist()),
-                logits=dict(zip(POSTURE_FACTS, facts.logit[number].tolist(), strict=True)),
-                reliabilities=dict(zip(POSTURE_FACTS, facts.reliability[number].tolist(), strict=True)),
+                weights=instance.weights.astype(float),
+                box=tuple((instance.box / size).clip(0, 1).ravel().tolist()),
+                logits=dict(zip(POSTURE_FACTS, postures.logit[number].tolist(), strict=True)),
+                reliabilities=dict(zip(POSTURE_FACTS, postures.reliability[number].tolist(), strict=True)),
                 clarity=instance.clarity,
-                joints=(joints[number] / size).numpy(),
+                joints=postures.joints[number] / size,
             )
             for number, instance in enumerate(found)
         ]
-        return [figure if figure.is_down else self._tied_to_a_bed(figure, patches.bed.numpy()) for figure in figures]
+        return [figure if figure.is_down else self._tied_to_a_bed(figure, patches.bed) for figure in figures]
 
     def _tied_to_a_bed(self, figure: Figure, bed_logit: np.ndarray) -> Figure:
         """Nobody sits on a bed unless one shows around them. Someone who lies may hide theirs, or be on a sofa."""

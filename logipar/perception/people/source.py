@@ -10,7 +10,7 @@ from logipar.data.video.frame import Frame
 from logipar.errors import InputError
 from logipar.files import own_file
 from logipar.perception.people.detection import Detector
-from logipar.perception.people.pretrained import BACKBONE, WIDTH, pretrained_file
+from logipar.perception.people.pretrained import BACKBONE, WIDTH
 from logipar.perception.people.settings import NETWORK_FORMAT, NetworkSettings, TrackingSettings
 from logipar.perception.source import LoadContext, Room
 from logipar.perception.zones import Zones
@@ -64,11 +64,9 @@ class PeopleSource:
 
     @cached_property
     def _backbone(self) -> "Backbone":
-        from logipar.nn.device import choose_device
         from logipar.perception.people.backbone import Backbone
 
-        device = choose_device(self._device)
-        return Backbone(pretrained_file(BACKBONE), device, needs_float32=self._detector.needs_float32)
+        return Backbone.pretrained(self._device, needs_float32=self._detector.needs_float32)
 
     def open(self, room: Room) -> "PeopleReader":
         from logipar.perception.people.reader import PeopleReader

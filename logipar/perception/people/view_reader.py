@@ -28,6 +28,8 @@ class ViewReader:
         self._detector = detector.open(backbone)
         self._stillness = Stillness()
         self._in_sight: list[Figure] | None = None  # in the last frame that was read in full
+        self._figures: list[Figure] = []  # the detector's last
+        self._settled_at_pass: int | None = None  # while the encoder stays at it, the detector would find the same
         self._zones = zones
         self._coverage: dict[tuple[int, int], Coverage] = {}
         self._expects_someone = False
@@ -46,7 +48,7 @@ class ViewReader:
     def _people_in_sight(self, seconds: float, frame: Frame) -> list[Figure] | None:
         """A still picture shows the same people as before, and is not read again."""
         has_changed = self._stillness.has_changed(seconds, frame.image)
-        if has_changed or self._in_sight is None or self._encoder.is_patched:
+        if has_changed or self._in_sight is None or self._encoder.awaits_refresh:
             self._in_sight = None  # so that after a failure the next frame is read
             self._in_sight = self._people_in(seconds, frame)
         return self._in_sight
@@ -59,17 +61,24 @@ class ViewReader:
             return None
         self._patches = self._encoder.features(seconds, picture, self._is_person)
         self._read_at = seconds
-        has_changed = self._encoder.has_changed
-        zones = self._zone_coverage(*has_changed.shape)
-        nowhere = np.zeros_like(has_changed)
-        look = Look(seconds, frame.image, self._patches, has_changed, zones.get("ignore", nowhere) >= 0.5)
-        people = [in_zones(figure, zones) for figure in self._detector.figures(look)]
-        self._is_person = np.any([nowhere, *(figure.weights > 0 for figure in people)], axis=0)
+        if self._settled_at_pass != self._encoder.pass_count:
+            self._detect(seconds, frame, self._patches)
+        people = self._figures
         if any(figure.is_clear for figure in people):
             self._last_with_someone = legibility
         elif not legibility.shows_a_room() or self._is_blocked(legibility):
             return None
-        return [_with_features(figure, self._patches) for figure in people]
+        return people
+
+    def _detect(self, seconds: float, frame: Frame, patches: np.ndarray) -> None:
+        has_changed = self._encoder.has_changed
+        zones = self._zone_coverage(*has_changed.shape)
+        nowhere = np.zeros_like(has_changed)
+        look = Look(seconds, frame.image, patches, has_changed, zones.get("ignore", nowhere) >= 0.5)
+        self._figures = [_with_features(in_zones(figure, zones), patches) for figure in self._detector.figures(look)]
+        self._is_person = np.any([nowhere, *(figure.weights > 0 for figure in self._figures)], axis=0)
+        # A figure that moves is more readily believed, so the detector must see these features once more, at rest.
+        self._settled_at_pass = None if has_changed.any() else self._encoder.pass_count
 
     def _is_blocked(self, legibility: Legibility) -> bool:
         """Someone was there, and now the whole picture is another."""

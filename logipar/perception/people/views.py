@@ -6,10 +6,9 @@ from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
-import torch
 from scipy.special import expit
 
-from logipar.nn import ViewFusion
+from logipar.perception.fusion import view_shares
 from logipar.perception.people.detection import Figure
 from logipar.perception.people.settings import TrackingSettings
 from logipar.perception.people.tracking import Track, ViewTracker
@@ -117,18 +116,15 @@ def fused(figures: Mapping[int, Figure], view_count: int) -> dict[str, Fused]:
     """Eq. 4-5, by fact. Views that disagree are never averaged: the one that shows the person lowest counts."""
     lowest = min(figures.values(), key=lambda figure: figure.height)
     figures = {view: figure for view, figure in figures.items() if _agree(figure, lowest)}
-    if len(figures) == 1:  # there is nothing to weigh, and torch would be most of what a still room costs
-        (view,) = figures
-        return {fact: Fused(float(expit(logit)), np.eye(view_count)[view]) for fact, logit in lowest.logits.items()}
-    logit = torch.zeros(1, view_count, len(lowest.logits), dtype=torch.float64)
-    reliability = torch.zeros_like(logit)
-    present = torch.zeros(1, view_count, dtype=torch.bool)
+    logit = np.zeros((view_count, len(lowest.logits)))
+    reliability = np.zeros_like(logit)
+    present = np.zeros_like(logit, dtype=bool)
     for view, figure in figures.items():
-        logit[0, view] = torch.tensor(list(figure.logits.values()))
-        reliability[0, view] = torch.tensor(list(figure.reliabilities.values()))
-        present[0, view] = True
-    fusion = ViewFusion()(logit, reliability, present)
-    by_fact = map(Fused, fusion.confidence[0].tolist(), fusion.attribution[0].T.numpy())
+        logit[view] = list(figure.logits.values())
+        reliability[view] = list(figure.reliabilities.values())
+        present[view] = True
+    shares = view_shares(reliability, present)
+    by_fact = map(Fused, expit((shares * logit).sum(axis=0)).tolist(), shares.T)
     return dict(zip(lowest.logits, by_fact, strict=True))
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from logipar.data.video.frame import Frames
 from logipar.perception.source import Readings
 from logipar.perception.taught.evidence import EvidenceReader, room_rows
+from logipar.perception.taught.facts import read_facts
 from logipar.perception.taught.heads import MEASURED, TaughtHeads
-from logipar.perception.taught.network import read_facts
 from logipar.perception.taught.regions import PERSON
 from logipar.scene import Person
 

@@ -13,8 +13,8 @@ from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
 from logipar.perception.taught.evidence import Evidence
+from logipar.perception.taught.facts import read_facts
 from logipar.perception.taught.heads import TaughtHeads, Weights
-from logipar.perception.taught.network import read_facts
 from logipar.progress import track
 from logipar.ruleset import Rule
 from logipar.training.settings import RuleSettings

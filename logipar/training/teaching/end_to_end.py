@@ -10,12 +10,13 @@ from logipar.nn import JointLoss, RuleLayer
 from logipar.nn.device import choose_device, memory_advice, seeded
 from logipar.nn.loss import fact_loss
 from logipar.perception.taught.evidence import Evidence
+from logipar.perception.taught.facts import Inputs
 from logipar.perception.taught.heads import MEASURED, TaughtHeads, Weights
-from logipar.perception.taught.network import Inputs, TaughtNetwork
 from logipar.ruleset import Rule, RuleSet
 from logipar.training.rules.declarations import with_supplied_facts
 from logipar.training.rules.proposals import active_rules
 from logipar.training.settings import RuleSettings
+from logipar.training.teaching.network import TaughtNetwork
 
 _STEPS = 150
 _BATCH_SIZE = {"cpu": 128, "cuda": 1024}
@@ -52,7 +53,7 @@ def train_end_to_end(
         return first, []
     device = choose_device(settings.device)
     with seeded(settings.seed, device), memory_advice("Free some, or use --device cpu."), torch.enable_grad():
-        inputs = Inputs.of(evidence.take(labelled), first.regions)
+        inputs = Inputs(*map(torch.from_numpy, Inputs.of(evidence.take(labelled), first.regions)))
         scaling = _Scaling.of(inputs)
         inputs = Inputs(*(tensor.to(device) for tensor in scaling.scaled_inputs(inputs)))
         network = TaughtNetwork(scaling.scaled_weights(first.weights)).to(device)

@@ -9,8 +9,8 @@ import numpy as np
 from logipar.data.features.fact_quality import FactQuality, fact_quality
 from logipar.perception.source import FactSource
 from logipar.perception.taught import TaughtSource
+from logipar.perception.taught.facts import read_facts
 from logipar.perception.taught.heads import TaughtHeads
-from logipar.perception.taught.network import read_facts
 from logipar.perception.taught.regions import region_in_words
 from logipar.ruleset import Rule, RuleSet
 from logipar.training.teaching.cross_fitting import cross_fit

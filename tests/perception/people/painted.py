@@ -50,7 +50,7 @@ class ColourBackbone:
 
     def encode(self, picture):
         grid = (picture.height // PATCH_SIDE, picture.width // PATCH_SIDE)
-        encoding = Encoding(np.zeros((*grid, 3)), None)
+        encoding = Encoding(np.zeros((*grid, 3)), "cache")
         self.update(encoding, picture, np.ones(grid, dtype=bool))
         return encoding
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
-import torch
 
 from logipar.perception.people.detection import Look
-from logipar.perception.people.network import PeopleNetwork
+from logipar.perception.people.finder import Finder
 from logipar.perception.people.network_detector import NetworkDetector
+from logipar.perception.people.person_head import PersonHead
 from logipar.perception.people.settings import NetworkSettings
 
 ROWS, COLUMNS = 12, 20
@@ -25,21 +25,20 @@ NOWHERE = area(0, 0, 0, 0)
 
 def figures(*people, changed=NOWHERE, ignored=NOWHERE, plain=CLEAR, bed=NOWHERE):
     """Each person is a box and a logit. Later ones stand in front."""
-    network = PeopleNetwork()
-    with torch.no_grad():
-        patches = network.finder(torch.zeros(1, ROWS, COLUMNS, 384))
-    patches.person.fill_(-CLEAR)
-    patches.box_quality.fill_(CLEAR)
-    patches.bed[0] = torch.from_numpy(np.where(bed, CLEAR, -CLEAR))
-    network.person_head.facts.logit.bias.data = torch.tensor([-CLEAR, CLEAR, CLEAR, -CLEAR, -CLEAR])  # on a bed's edge
+    arrays = {name: np.zeros(shape, np.float32) for name, shape in (Finder.shapes() | PersonHead.shapes()).items()}
+    arrays["person_head.facts.logit.bias"][:] = [-CLEAR, CLEAR, CLEAR, -CLEAR, -CLEAR]  # on a bed's edge
+    detector = NetworkDetector(arrays, NetworkSettings(least_score=0.4, clear_score=0.6))
+    patches = detector.finder.patches(np.zeros((ROWS, COLUMNS, 384)))
+    patches.person[:] = -CLEAR
+    patches.box_quality[:] = CLEAR
+    patches.bed[:] = np.where(bed, CLEAR, -CLEAR)
     for box, logit in people:
-        inside = torch.from_numpy(area(*box))[None]
+        inside = area(*box)
         patches.person[inside] = CLEAR
         patches.uncovered[inside] = logit
         patches.plain[inside] = plain
-        patches.box[inside] = torch.tensor(box).view(2, 2).float()
-    network.finder.forward = lambda features: patches
-    detector = NetworkDetector(network, NetworkSettings(least_score=0.4, clear_score=0.6))
+        patches.box[inside] = np.reshape(box, (2, 2))
+    detector.finder.patches = lambda features: patches
     return detector.figures(Look(0.0, None, np.zeros((ROWS, COLUMNS, 384)), changed, ignored))
 
 

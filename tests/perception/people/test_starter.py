@@ -2,13 +2,16 @@
 
 import json
 import shutil
+import subprocess
+import sys
 from importlib.util import find_spec
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-import torch
+import tomlkit
 from PIL import Image
 
 from benchmarks.starter_parts.clips import filmed, held
@@ -16,7 +19,6 @@ from benchmarks.starter_parts.scoring import watched
 from logipar import InputError, Model, RuleSet
 from logipar.data.video.frame import Frame, Frames
 from logipar.model.storage import perception_hash
-from logipar.perception.people.backbone import Backbone, network_input
 from logipar.perception.people.pretrained import BACKBONE, pretrained_file
 from logipar.perception.people.vocabulary import FACT_NAMES
 from logipar.perception.source import Room
@@ -91,24 +93,6 @@ def test_a_stored_copy_still_catches_a_fall_and_its_log_replays_as_the_starters(
 
 
 @pytest.mark.slow
-def test_the_backbone_is_timms_dinov2():
-    import timm
-
-    picture = network_input(Image.effect_mandelbrot((320, 240), (-2, -1, 1, 1), 50).convert("RGB"), 160)
-    reference = timm.create_model("vit_small_patch14_dinov2.lvd142m", pretrained=True, dynamic_img_size=True).eval()
-    pixels = (np.asarray(picture) / 255 - reference.pretrained_cfg["mean"]) / reference.pretrained_cfg["std"]
-    with torch.no_grad():
-        wanted = reference.forward_features(torch.tensor(pixels).float().movedim(-1, 0)[None])[0, 1:]
-    quickest = Backbone(pretrained_file(BACKBONE), torch.device("cpu")).encode(picture).features
-    assert torch.cosine_similarity(torch.tensor(quickest).view(wanted.shape), wanted).mean() > 0.998
-    backbone = Backbone(pretrained_file(BACKBONE), torch.device("cpu"), needs_float32=True)
-    encoding = backbone.encode(picture)
-    np.testing.assert_allclose(encoding.features.reshape(wanted.shape), wanted, atol=2e-3)
-    backbone.update(encoding, picture, np.eye(*encoding.features.shape[:2], dtype=bool))
-    np.testing.assert_allclose(encoding.features.reshape(wanted.shape), wanted, atol=2e-3)
-
-
-@pytest.mark.slow
 def test_watch_predict_monitor_and_prolog_agree_on_a_real_fall(run, video):
     (alarm,) = json.loads(run("watch", video("fall-03"), "--json").out)["alarms"]
     assert alarm["state"] == "on_floor" and 5.9 < alarm["start"] < 7.2 and "is lying down" in alarm["why"]
@@ -153,3 +137,52 @@ def test_a_bed_is_proposed_only_where_there_is_one(starter, real_data, video):
     inside = bed.coverage(10, 10)
     assert inside[4, 4] == 1 and inside[8:].sum() == 0
     assert source.propose_zones([Frame(filmed(video("fall-01"))[0])]) == ()
+
+
+@pytest.mark.slow
+def test_a_fall_thirty_times_as_slow_is_seen_and_stays_in_alarm(starter, video):
+    """So little changes from one moment to the next that most are not read."""
+    frames = filmed(video("fall-03"))
+    slowed = [Image.blend(*pair, step / 30) for pair in pairwise(frames[-9:]) for step in range(30)]
+    outcome = watched(starter, [*slowed, *held(frames[-1], 70)])
+    assert not outcome.alarm[:30].any() and outcome.alarm[len(slowed) + 6 :].all()
+
+
+WITHOUT_TORCH_OR_NETWORK = """
+import os, sys
+
+def refuse(event, arguments):
+    is_torch = event == "import" and arguments[0] == "torch"
+    if is_torch or event in ("socket.connect", "socket.getaddrinfo", "socket.sendto"):
+        print(event, arguments[:2], file=sys.stderr, flush=True)
+        os._exit(9)
+
+sys.addaudithook(refuse)
+from logipar.cli import main
+main()
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("model", ["starter", ROOT / "tests/fixtures/taught-1/model"], ids=["starter", "taught"])
+def test_watching_on_a_cpu_imports_no_torch_and_contacts_nobody(tmp_path, monkeypatch, video, model):
+    weights = tmp_path / "weights"  # so that the first command converts them
+    weights.mkdir()
+    shutil.copy(pretrained_file(BACKBONE), weights)
+    monkeypatch.setenv("LOGIPAR_WEIGHTS", str(weights))
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    clip = video("fall-03")
+    views = Model.load(model).views or ("door", "wall")
+    cameras = [f"{view}={clip}" for view in views]
+    room = {"model": str(model), "cameras": dict.fromkeys(views, str(clip))}
+    (tmp_path / "ward.toml").write_text(tomlkit.dumps({"format": 1, "rooms": {"one": room, "two": room}}))
+    for arguments in (
+        ["watch", "--model", model, *cameras],
+        ["monitor", model, "--log", "log.jsonl", *(f"--camera={camera}" for camera in cameras)],
+        ["ward", "ward.toml"],
+    ):
+        done = subprocess.run(
+            [sys.executable, "-c", WITHOUT_TORCH_OR_NETWORK, *arguments], cwd=tmp_path, capture_output=True
+        )
+        assert done.returncode == 0, done.stderr
+    assert len(list(weights.glob("*.openvino"))) == 1

@@ -47,3 +47,16 @@ def test_someone_lying_still_is_seen_at_every_moment_though_few_frames_are_read(
     sightings = [reader.read(step / 4, Frame(lying)) for step in range(80)]
     assert all(sighting.figures[0].is_down and sighting.figures[0].on_bed < 0 for sighting in sightings)
     assert len(read_frames) == 10
+
+
+def test_the_detector_looks_again_only_after_a_change_and_once_more_at_rest(monkeypatch):
+    looks = []
+    detector = ColourDetector()
+    view = detector.open(None)
+    figures = view.figures
+    monkeypatch.setattr(view, "figures", lambda look: looks.append(look.seconds) or figures(look))
+    monkeypatch.setattr(detector, "open", lambda backbone: view)
+    reader = view_reader.ViewReader(ColourBackbone(), detector, ())
+    for second in range(20):
+        reader.read(second, Frame(room(("floor", 6, 4 if second < 9 else 8))))
+    assert looks == [0, 9, 11]

@@ -24,7 +24,7 @@ class WideBackbone(ColourBackbone):
 
     def encode(self, picture):
         colours = super().encode(picture).features
-        return Encoding(np.pad(colours, [(0, 0), (0, 0), (0, WIDTH - 3)]).astype(np.float32), None)
+        return Encoding(np.pad(colours, [(0, 0), (0, 0), (0, WIDTH - 3)]).astype(np.float32), "cache")
 
     def update(self, encoding, picture, is_stale):
         super().update(Encoding(encoding.features[..., :3], None), picture, is_stale)

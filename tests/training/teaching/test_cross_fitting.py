@@ -4,9 +4,9 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from logipar.perception.taught.evidence import Evidence
+from logipar.perception.taught.facts import read_facts
 from logipar.perception.taught.heads import CUES, TaughtHeads, Weights
 from logipar.perception.taught.measures import MEASURED_NAMES
-from logipar.perception.taught.network import read_facts
 from logipar.perception.taught.regions import PERSON, REGIONS
 from logipar.training.settings import RuleSettings
 from logipar.training.teaching import end_to_end

@@ -6,14 +6,15 @@ import torch
 
 from logipar import RuleSet
 from logipar.perception.taught.evidence import Evidence
+from logipar.perception.taught.facts import Inputs, read_facts
 from logipar.perception.taught.heads import CUES, MEASURED, TaughtHeads, Weights
 from logipar.perception.taught.measures import MEASURED_NAMES
-from logipar.perception.taught.network import Inputs, TaughtNetwork, read_facts
 from logipar.perception.taught.regions import PERSON, REGIONS
 from logipar.ruleset import Fact, State
 from logipar.training.settings import RuleSettings
 from logipar.training.teaching import end_to_end
 from logipar.training.teaching.end_to_end import StateLabels, train_end_to_end
+from logipar.training.teaching.network import TaughtNetwork
 
 MOMENTS = 200
 FEATURES = 3
@@ -81,13 +82,27 @@ def test_fact_labels_alone_teach_a_head_and_which_view_to_trust():
     assert ((confidence[:, 0] > 0.5) == IN_GOWN).mean() > 0.95 and not rules
 
 
+def test_what_is_trained_in_torch_is_what_is_read_without_it():
+    generator = np.random.default_rng(0)
+    weights = Weights(*(generator.normal(0, 0.3, each.shape).astype(np.float32) for each in untrained().weights))
+    seen = evidence(is_hidden=IS_HIDDEN)
+    is_shown = generator.random(seen.shows_person.shape) < 0.6
+    seen = seen._replace(shows_person=is_shown, is_empty=generator.random(MOMENTS) < 0.1)
+    with torch.no_grad():
+        wanted = TaughtNetwork(weights)(Inputs(*map(torch.from_numpy, Inputs.of(seen, FACTS))))
+    confidence, shares = read_facts(untrained()._replace(weights=weights), seen)
+    assert np.isnan(confidence).any() and (confidence == 0).any()
+    np.testing.assert_allclose(confidence, wanted.confidence, atol=1e-5)
+    np.testing.assert_allclose(shares, wanted.shares, atol=1e-5)
+
+
 def test_a_step_stays_on_its_device_and_reads_nothing_back(monkeypatch):
     """A meta tensor has no values, so any wait for one raises, as does a tensor that was left on the CPU."""
     monkeypatch.setattr(torch.optim, "Adam", lambda groups, fused: torch.optim.SGD(groups))  # meta has no fused one
     device = torch.device("meta")
     network = TaughtNetwork(untrained().weights).to(device)
     reasoning = end_to_end._Reasoning(states(IS_MOVING), tuple(FACTS), np.arange(MOMENTS), RuleSettings(), device)
-    inputs = Inputs(*(tensor.to(device) for tensor in Inputs.of(evidence(), FACTS)))
+    inputs = Inputs(*(torch.from_numpy(array).to(device) for array in Inputs.of(evidence(), FACTS)))
     truth = torch.empty(MOMENTS, len(FACTS), device=device)
     is_learned = torch.empty(len(FACTS), dtype=torch.bool, device=device)
     end_to_end._optimise(network, reasoning, inputs, truth, is_learned, torch.empty(1, 8, device=device).long())
