@@ -8,6 +8,8 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
+from threadpoolctl import threadpool_limits
+
 from benchmarks.common import print_header, print_row
 from benchmarks.contenders import Contender
 from logipar.evaluation.watching.footage import Footage, moments_of
@@ -57,8 +59,9 @@ def _plain_seconds(video: Path, fps: float) -> float:
         backbone = Backbone.pretrained("cpu")
     footage = Footage(video)
     started = time.process_time()
-    for frames in moments_of([footage], footage.seconds, fps, ()):
-        backbone.encode(network_input(frames.views[0].image, _PLAIN_PATCHES))
+    with threadpool_limits(1):
+        for frames in moments_of([footage], footage.seconds, fps, ()):
+            backbone.encode(network_input(frames.views[0].image, _PLAIN_PATCHES))
     return time.process_time() - started
 
 

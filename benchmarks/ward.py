@@ -66,6 +66,11 @@ def twenty(folder: Path, options: Namespace) -> None:
         measure(folder, contender, rooms_of(moving=5, still=15), options.seconds or 60)
 
 
+def sixteen(folder: Path, options: Namespace) -> None:
+    """16 rooms, 4 with movement."""
+    measure(folder, THIS_VERSION, rooms_of(moving=4, still=12), options.seconds or 60)
+
+
 def one(folder: Path, options: Namespace) -> None:
     """One room with movement. The targets: 500 MB over RTSP, and 1.5 s to the first decision from a file."""
     print_header("One room", "Peak memory, MB", "From the command to the first decision, s")
@@ -203,7 +208,7 @@ def kills(folder: Path, options: Namespace) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (twenty, one, watching, overload, kills, hour)}
+    parts = {part.__name__: part for part in (twenty, sixteen, one, watching, overload, kills, hour)}
     parser = parts_parser(__doc__, parts)
     parser.add_argument("--seconds", type=float, help="how long a part measures; default: its own")
     parser.add_argument("--kills", type=int, default=KILLS)

@@ -62,4 +62,5 @@ def _is_down(posture: str | None) -> bool:
 
 
 def _state(rules: RuleSet, posture_facts: list[float]) -> str:
-    return rules.classify(dict(zip(RULE_FACTS, [1.0, *posture_facts], strict=True)))
+    facts = dict(zip(RULE_FACTS, [1.0, *posture_facts], strict=True))
+    return rules.classify({name: value for name, value in facts.items() if name in rules.fact_names})

@@ -2,9 +2,10 @@
 
 import signal
 import socket
+import sys
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -17,6 +18,8 @@ from logipar.progress import log as messages
 
 if TYPE_CHECKING:
     from logipar import Model
+    from logipar.cli.json_lines import JsonLines
+    from logipar.cli.screen import LiveView
     from logipar.ward.planning import RoomPlan
 
 
@@ -135,7 +138,6 @@ def _certificates(given: list[str], sources: dict[str, str]) -> dict[str, Path]:
 def _watch_and_show(plan: "RoomPlan", mqtt_url: str | None, *, realtime: bool) -> None:
     """Run a ward of this one room, with a screen and keys of its own."""
     from logipar.cli.keyboard import reading_keys
-    from logipar.cli.screen import open_screen
     from logipar.monitor.mqtt.address import parse_address
     from logipar.ward import launch
     from logipar.ward.broker import Place
@@ -156,10 +158,20 @@ def _watch_and_show(plan: "RoomPlan", mqtt_url: str | None, *, realtime: bool) -
 
         with (
             reading_keys(stop, acknowledge_all),
-            open_screen() as screen,
+            _open_screen() as screen,
             launch.running(ward, [plan], places, screen.show_event, screen.show_moment),
         ):
             ward.supervise(stop)
+
+
+def _open_screen() -> AbstractContextManager["JsonLines | LiveView"]:
+    if sys.stdout.isatty():
+        from logipar.cli.screen import open_live_view
+
+        return open_live_view()
+    from logipar.cli.json_lines import JsonLines
+
+    return nullcontext(JsonLines())
 
 
 @contextmanager

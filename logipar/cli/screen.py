@@ -1,7 +1,5 @@
-"""What the monitor shows: a live view on a terminal, and JSON lines anywhere else."""
+"""What the monitor shows on a terminal."""
 
-import json
-import sys
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -28,16 +26,6 @@ _HASH_DIGITS_SHOWN = 12
 _BAR_WIDTH = 10
 _LEAST_FIRING_STRENGTH = 0.1
 _TIME_OF_DAY = slice(11, 19)  # HH:MM:SS in an ISO 8601 timestamp
-
-
-class JsonLines:
-    """Prints each event and each status as a line of JSON."""
-
-    def show_event(self, event: Record) -> None:
-        print(json.dumps(event), flush=True)
-
-    def show_moment(self, recorder: Recorder) -> None:
-        """The status lines say enough."""
 
 
 class LiveView:
@@ -101,12 +89,9 @@ class LiveView:
 
 
 @contextmanager
-def open_screen() -> Iterator[JsonLines | LiveView]:
-    if sys.stdout.isatty():
-        with Live(Text("Starting...")) as live:
-            yield LiveView(live)
-    else:
-        yield JsonLines()
+def open_live_view() -> Iterator[LiveView]:
+    with Live(Text("Starting...")) as live:
+        yield LiveView(live)
 
 
 def _alarm_in_words(alarm: Record) -> str:

@@ -10,6 +10,8 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from logipar.turns import PROCESSOR
+
 _Network = TypeVar("_Network")
 _Job = TypeVar("_Job")
 _Result = TypeVar("_Result")
@@ -47,11 +49,12 @@ def run_batched(
     `work` must give a job the same result in any company, apart from rounding, and may be given a job twice.
     """
     usage = _usage.get()
-    if usage is None:
+    if usage is None or most_jobs == 1:
         return work(network, [job])[0]
     request = _Request(work, network, job, most_jobs, usage)
     usage.batcher.submit(request)
-    return request.result.result()
+    with PROCESSOR.given_up():
+        return request.result.result()
 
 
 class Batcher:

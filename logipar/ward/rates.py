@@ -12,8 +12,9 @@ _LONG_WAIT_SECONDS = 0.25  # of one moment, for other rooms' work
 _LATE_SHARE = 0.25  # a room is late if more of its moments than this had a long wait
 _LEAST_LATE_ROOMS = 2  # one alone has a trouble of its own, such as its disk, and the others must not pay for that
 _COST_SMOOTHING = 0.2  # the latest moment's weight. A room that begins to move keeps its rate for its first moments
-_BUDGET_CUT = 0.75
-_BUDGET_GROWTH = 1.1
+_BUDGET_CUT = 0.8
+_BUDGET_GROWTH = 1.05
+_BUDGET_GROWTH_AT_EASE = 1.2  # when no room has waited
 _LEAST_BUDGET = 0.01
 
 _METER_SECONDS = 5.0
@@ -65,7 +66,7 @@ class FairRates:
                 greatest_use = min(self._budget, greatest_demand, 1.0)  # a room's one thread has at most one core
                 self._budget = max(_BUDGET_CUT * greatest_use, _LEAST_BUDGET)
             elif self._budget < greatest_demand:
-                self._budget *= _BUDGET_GROWTH
+                self._budget *= _BUDGET_GROWTH if any(load.long_waits for load in loads) else _BUDGET_GROWTH_AT_EASE
             else:
                 self._budget = math.inf
             for load in loads:

@@ -18,6 +18,7 @@ from logipar.monitor.moment_times import moment_times, wait_until_ready
 from logipar.monitor.recorder import Recorder, Run
 from logipar.perception.batching import Batcher, Usage
 from logipar.perception.zones import zones_hash
+from logipar.turns import PROCESSOR
 from logipar.ward.control import RoomStatus
 from logipar.ward.metrics import Metrics
 from logipar.ward.planning import RoomPlan
@@ -215,7 +216,8 @@ class WardRoom:
         """Return False if the room's files have ended."""
         started = time.monotonic()
         cpu_seconds_before = time.thread_time() + usage.cpu_seconds
-        seen = self.cameras.read(seconds, recorder)
+        with PROCESSOR.taken():
+            seen = self.cameras.read(seconds, recorder)
         if seen is None:
             return False
         with self._lock:

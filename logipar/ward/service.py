@@ -6,6 +6,9 @@ import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
 from datetime import datetime
+from importlib import import_module
+
+from threadpoolctl import threadpool_limits
 
 from logipar.errors import InputError, at, suggest
 from logipar.monitor.log.chain import Event, Record, clock_text
@@ -26,6 +29,7 @@ from logipar.ward.room import Shared, WardRoom
 
 _POLL_SECONDS = 0.1
 _SECONDS_BETWEEN_ADJUSTMENTS = 2.0
+_SOLVER = "scipy.optimize"
 _STOP_SECONDS = 10.0
 _PHASE_STEP = 0.618  # the golden ratio, which spreads the moments of any number of neighbouring rooms evenly
 
@@ -76,7 +80,7 @@ class Ward:
             stop=threading.Event(),
             is_real_time=self._is_real_time,
         )
-        with tuned_for_many_threads() if len(self._rooms) > 1 else nullcontext():
+        with tuned_for_many_threads() if len(self._rooms) > 1 else threadpool_limits(1, "blas"):
             try:
                 for index, room in enumerate(self._rooms.values()):
                     room.start(self._shared, phase=index * _PHASE_STEP % 1)
@@ -86,6 +90,7 @@ class Ward:
 
     def supervise(self, stop: threading.Event) -> None:
         """Share the processor and announce failures, until stopped, or until no room has anything to watch."""
+        import_module(_SOLVER)  # now, while the first frames are read, and not while the first alarm waits
         adjusted_at = time.monotonic()
         while not stop.is_set():
             rooms = self.rooms()

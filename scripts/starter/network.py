@@ -7,7 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from logipar.perception.people.finder import DILATIONS, OUTPUTS, PATCHES_A_UNIT, Patches
+from logipar.perception.people.finder import PATCHES_A_UNIT, Patches
+from logipar.perception.people.finder_layers import DILATIONS, OUTPUTS
 from logipar.perception.people.head_layers import HIDDEN
 from logipar.perception.people.network_detector import NetworkDetector
 from logipar.perception.people.person_head import ATTENTION_HEADS, JOINT_UNIT, LAYERS, SIDE, Crop

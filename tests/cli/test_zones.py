@@ -3,6 +3,7 @@
 import io
 import json
 import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,6 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from logipar.cli import screen
 from logipar.perception.zones import load_zones, zones_hash
 from tests.conftest import ROOT
 from tests.monitor.scenes import events, film, records
@@ -88,7 +88,7 @@ def test_the_monitor_refuses_bad_zones_and_names_before_it_logs(run):
 
 
 def test_the_live_view_lists_the_cameras_that_were_given(run, monkeypatch):
-    monkeypatch.setattr(screen.sys.stdout, "isatty", lambda: True)
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     assert "porch ok" in run(*MONITOR, "--camera", "porch=room.mp4").out
 
 

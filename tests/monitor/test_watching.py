@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 from logipar import Model
-from logipar.cli.screen import JsonLines
+from logipar.cli.json_lines import JsonLines
 from logipar.monitor.live_facts import LiveReader
 from logipar.monitor.log.moments import ColumnFacts
 from logipar.monitor.log.writer import AuditLog

@@ -28,7 +28,7 @@ def in_one_batch(calls):
             return call()
 
     with closing(Batcher(workers=1)) as batcher, ThreadPoolExecutor(len(calls) + 1) as pool:
-        pool.submit(served, lambda: run_batched(hold, None, None, most_jobs=1))
+        pool.submit(served, lambda: run_batched(hold, None, None, most_jobs=2))
         is_busy.wait()
         futures = [pool.submit(served, call) for call in calls]
         try:

@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from logipar.data.video.decoding import warn_of_damage
 from logipar.data.video.encoding import require_video_target
@@ -57,6 +58,7 @@ def watch_videos(
     builder = OutcomeBuilder(rules, seconds, fps)
     moments = moments_of(views, seconds, fps, look_backs_of(model.sources))
     with ExitStack() as stack:
+        stack.enter_context(threadpool_limits(1, "blas"))  # on such small arrays its other threads would only spin
         recording = None
         if out:
             recording = stack.enter_context(new_recording(out, rules, room, views, figures_only=figures_only))

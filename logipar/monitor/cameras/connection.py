@@ -2,9 +2,12 @@
 
 import errno
 import logging
+import math
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,12 +16,16 @@ from logipar.monitor.cameras import faults
 from logipar.monitor.cameras.certificates import TlsCheck
 from logipar.monitor.cameras.decoder import MOST_PIXELS, Budget, Decoder
 from logipar.monitor.cameras.faults import CameraError, Fault
+from logipar.turns import PROCESSOR
 
 SILENT_SECONDS = 2.5  # a camera that sends no frame for this long counts as dead
 _OPEN_TIMEOUT_SECONDS = 10.0
 _USUAL_KEY_FRAME_SECONDS = 5.0  # a longer wait for the first one is reported
 _MOST_KEY_FRAME_SECONDS = 300.0  # a new connection would only begin the wait again
 _POLL_SECONDS = 0.01
+_MOST_SECONDS_UNDECODED = 0.5
+_MOST_UNDECODED = 15  # packets, so that a flood spends its budget in time
+_MOST_SECONDS_TO_CATCH_UP = 0.2  # of waiting for the connection's own decoding
 _RENEW_LAG_SECONDS = 2.0
 _LATE_LAG_SECONDS = 5.0
 
@@ -36,13 +43,14 @@ class Input:
 
 
 class Connection:
-    """Calls `deliver` with each of PyAV's frames. That returns whether it could be used.
+    """Calls `deliver` with each of PyAV's frames, and the time of its arrival. That returns whether it could be used.
 
     Calls `report` for each packet that gives no frame for a known reason, though the connection goes on.
+    Packets wait a little for `catch_up`, since a few together cost less than each alone, and wake fewer threads.
     """
 
     def __init__(
-        self, source: Input, budget: Budget, deliver: Callable[[Any], bool], report: Callable[[Fault], None]
+        self, source: Input, budget: Budget, deliver: Callable[[Any, float], bool], report: Callable[[Fault], None]
     ) -> None:
         self.fault: Fault | None = None  # why it ended, unless it was stopped
         self.has_delivered = False
@@ -53,6 +61,13 @@ class Connection:
         self._deliver = deliver
         self._report = report
         self._counted_cpu_seconds = 0.0
+        self._decoding = threading.Lock()  # guards the decoder and the lag
+        self._decoder: Decoder | None = None  # while the connection is open
+        self._lag = Lag()
+        self._undecoded: deque[tuple[Any, float]] = deque()  # each packet, with its arrival
+        self._decoded_until = -math.inf
+        self._deadline = math.inf  # for the next frame
+        self._error: Exception | None = None  # in decoding
         self._stopped = threading.Event()
         self._thread = threading.Thread(target=self._run, name="camera connection", daemon=True)
         self._thread.start()
@@ -63,10 +78,21 @@ class Connection:
     def join(self) -> None:
         self._thread.join()
 
+    def catch_up(self) -> None:
+        """Decode what has arrived, in the caller's thread."""
+        if not self._decoding.acquire(timeout=_MOST_SECONDS_TO_CATCH_UP):
+            return
+        try:
+            started = time.thread_time()
+            self._decode()
+            self._budget.spend(time.thread_time() - started)
+        finally:
+            self._decoding.release()
+
     def _run(self) -> None:
         try:
-            with self._open() as container:
-                self._read(container)
+            with self._open() as container, self._decoding_from(container) as decoder:
+                self._read(container, decoder)
         except Exception as error:  # whatever it is, its text and its traceback may hold the address
             self.fault = _fault_of(error)
         finally:
@@ -82,14 +108,22 @@ class Connection:
         timeout = (_OPEN_TIMEOUT_SECONDS, SILENT_SECONDS)
         return open_container(self._source.url, format=self._source.format, options=options, timeout=timeout)
 
-    def _read(self, container: Any) -> None:
+    @contextmanager
+    def _decoding_from(self, container: Any) -> Iterator[Decoder]:
         if not container.streams.video or container.streams.video[0].codec_context is None:
             raise CameraError(faults.UNREADABLE)
+        self._decoder = Decoder(container.streams.video[0].codec_context, self._budget)
+        try:
+            yield self._decoder
+        finally:
+            with self._decoding:
+                self._decoder = None
+                self._undecoded.clear()
+
+    def _read(self, container: Any, decoder: Decoder) -> None:
         video = container.streams.video[0]
-        decoder = Decoder(video.codec_context, self._budget)
-        lag = Lag()
         opened = time.monotonic()
-        deadline = opened + (SILENT_SECONDS if decoder.frames_stand_alone else _USUAL_KEY_FRAME_SECONDS)
+        self._deadline = opened + (SILENT_SECONDS if decoder.frames_stand_alone else _USUAL_KEY_FRAME_SECONDS)
         awaits_key_frame = not decoder.frames_stand_alone
         for packet in _packets(container):
             if self._stopped.is_set():
@@ -98,22 +132,44 @@ class Connection:
             if self._budget.is_overdrawn:
                 raise CameraError(faults.FLOODING)
             now = time.monotonic()
-            if now > deadline:  # before decoding, because FFmpeg gives up an old packet as a read times out
+            if now > self._deadline:  # before decoding, because FFmpeg gives up an old packet as a read times out
                 raise CameraError(_why_no_frames(decoder))
-            is_video = packet is not None and packet.stream.index == video.index
-            if is_video and awaits_key_frame and not self.has_delivered:
-                awaits_key_frame = not packet.is_keyframe
-                deadline = now + _USUAL_KEY_FRAME_SECONDS
-                if awaits_key_frame:
-                    self._check_wait_for_key_frame(now - opened)
-            for decoded in decoder.decode(packet, now) if is_video else []:
-                if self._source.has_clock:
-                    self._check_lag(lag.step(now, decoded.time))
-                self._pass_on(decoded)
-                deadline = now + SILENT_SECONDS
-            if decoder.is_skipping:
-                self._report(faults.FLOODING)
+            if packet is not None and packet.stream.index == video.index:
+                if awaits_key_frame and not self.has_delivered:
+                    awaits_key_frame = not packet.is_keyframe
+                    self._deadline = now + _USUAL_KEY_FRAME_SECONDS
+                    if awaits_key_frame:
+                        self._check_wait_for_key_frame(now - opened)
+                self._undecoded.append((packet, now))
+                self._decode_if_due(now)
+            if self._error:
+                raise self._error
         raise CameraError(faults.UNREADABLE if decoder.has_failed and not self.has_delivered else faults.UNREACHABLE)
+
+    def _decode_if_due(self, now: float) -> None:
+        is_overdue = now - self._decoded_until > _MOST_SECONDS_UNDECODED or len(self._undecoded) > _MOST_UNDECODED
+        if is_overdue or not self.has_delivered:
+            with PROCESSOR.taken(is_urgent=True), self._decoding:  # a moment can be left out, and a packet cannot
+                self._decode()
+
+    def _decode(self) -> None:
+        """An error ends the connection, in its own thread."""
+        decoder = self._decoder
+        if decoder is None or self._error:
+            return
+        try:
+            for _ in range(len(self._undecoded)):
+                packet, arrival = self._undecoded.popleft()
+                self._decoded_until = arrival
+                for decoded in decoder.decode(packet, arrival):
+                    if self._source.has_clock:
+                        self._check_lag(self._lag.step(arrival, decoded.time))
+                    self._pass_on(decoded, arrival)
+                    self._deadline = arrival + SILENT_SECONDS
+                if decoder.is_skipping:
+                    self._report(faults.FLOODING)
+        except Exception as error:
+            self._error = error
 
     def _check_wait_for_key_frame(self, seconds: float) -> None:
         if seconds > _MOST_KEY_FRAME_SECONDS:
@@ -127,8 +183,8 @@ class Connection:
         if seconds > _RENEW_LAG_SECONDS:
             self.lagged_or_ended.set()
 
-    def _pass_on(self, decoded: Any) -> None:
-        if not self._deliver(decoded):
+    def _pass_on(self, decoded: Any, arrival: float) -> None:
+        if not self._deliver(decoded, arrival):
             raise CameraError(faults.UNREADABLE)
         if not self.has_delivered:
             self.has_delivered = True

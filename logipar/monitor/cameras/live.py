@@ -22,7 +22,7 @@ _RENEWING = "its frames fall behind its clock, so the connection is renewed. Che
 
 
 class LiveCamera:
-    """It decodes all the time and keeps only the newest frames, so a slow monitor drops old ones.
+    """It decodes every frame and keeps only the newest frames, so a slow monitor drops old ones.
 
     After any fault it connects again.
     """
@@ -45,6 +45,8 @@ class LiveCamera:
         self._thread.start()
 
     def shot(self, seconds: float) -> Shot:
+        for connection in filter(None, [self._lagging, self._connection]):
+            connection.catch_up()
         with self._lock:
             now = time.monotonic()
             newest = self._buffer.newest()
@@ -108,13 +110,14 @@ class LiveCamera:
                 self._connection.stop()
             return self._connection
 
-    def _keep(self, decoded: Any) -> bool:
+    def _keep(self, decoded: Any, arrival: float) -> bool:
         frame = self._converter.frame(decoded)
         if frame is None:
             return False
         with self._lock:
-            now = time.monotonic()
-            self._buffer.add(TimedFrame(now, frame), now=now)
+            newest = self._buffer.newest()
+            if newest is None or arrival >= newest.seconds:  # while one connection replaces another, both deliver
+                self._buffer.add(TimedFrame(arrival, frame), now=arrival)
         return True
 
     def _report(self, fault: Fault) -> None:

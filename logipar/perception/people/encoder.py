@@ -16,7 +16,7 @@ _MOST_NOISE_ALLOWANCE = 30  # beyond it the light has changed, or the camera has
 _MOST_STALE_SHARE = 0.6  # with more, encoding it all costs little more
 # Patches that were left alone know nothing of what has changed. So the whole is encoded again in time.
 _SECONDS_TO_REFRESH_WHEN_STILL = 1.5
-_SECONDS_TO_REFRESH = 6.0
+_SECONDS_TO_REFRESH = 20.0
 _SECONDS_TO_REFRESH_AFTER_LITTLE = 60.0
 _LITTLE_PATCHES = 6  # such as a clock's digits, or a sleeper's hand
 _SECONDS_CACHE_KEPT = 10.0  # after a change. It is most of a camera's memory, and a still room has no use for it

@@ -1,24 +1,18 @@
 """The part of the starter's network that finds people and beds among the backbone's patches."""
 
 from collections.abc import Mapping
-from itertools import product
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from logipar.perception.people.head_layers import HIDDEN, Layers, Shapes, gelu, layer_shapes
-from logipar.perception.people.pretrained import WIDTH
+from logipar.perception.people.finder_layers import OUTPUTS
 
-DILATIONS = (1, 2, 4, 8)  # so a patch knows of those within 15 of it, and can tell a near person's whole box
+if TYPE_CHECKING:
+    from logipar.perception.people.backends.openvino_requests import Requests
+
 PATCHES_A_UNIT = 4  # of the distances to a box's sides
-OUTPUTS = (1, 1, 1, 1, 4)
 
-_KERNEL_SIDE = 3
-_BLOCKS = {f"finder.layers.{number}": dilation for number, dilation in enumerate(DILATIONS, start=1)}
-_FIRST = "finder.layers.0"
-_LAST_NORM = f"finder.layers.{len(DILATIONS) + 1}"
-_LAST = f"finder.layers.{len(DILATIONS) + 2}"
-_PLAIN = "finder.plain"
 _TOWARDS_CORNERS = np.array([[-1], [1]], dtype=np.float32)
 
 
@@ -35,42 +29,25 @@ class Patches(NamedTuple):
 
 class Finder:
     def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
-        self._layers = Layers(arrays)
-        self._kernels = {block: arrays[f"{block}.spread.weight"].transpose(2, 3, 1, 0).copy() for block in _BLOCKS}
+        self._arrays = arrays
 
-    @staticmethod
-    def shapes() -> Shapes:
-        shapes = layer_shapes(_FIRST, HIDDEN, WIDTH) | layer_shapes(_PLAIN, 1, WIDTH)
-        for block in _BLOCKS:
-            shapes |= layer_shapes(f"{block}.norm", HIDDEN)
-            shapes |= layer_shapes(f"{block}.spread", HIDDEN, HIDDEN, _KERNEL_SIDE, _KERNEL_SIDE)
-            shapes |= layer_shapes(f"{block}.mix", HIDDEN, HIDDEN)
-        return shapes | layer_shapes(_LAST_NORM, HIDDEN) | layer_shapes(_LAST, sum(OUTPUTS), HIDDEN)
+    @cached_property
+    def _requests(self) -> "Requests":
+        from logipar.perception.people.backends.openvino_requests import Requests
+        from logipar.perception.people.finder_graph import finder_graph
+
+        return Requests.in_float32(finder_graph(self._arrays))
 
     def patches(self, features: np.ndarray) -> Patches:
         """`features` is (row, column, feature), centred."""
-        layers = self._layers
-        hidden = layers.linear(_FIRST, features)
-        for block in _BLOCKS:
-            spread = self._convolved(block, layers.norm(f"{block}.norm", hidden))
-            hidden = hidden + layers.linear(f"{block}.mix", gelu(spread))
-        outputs = layers.linear(_LAST, layers.norm(_LAST_NORM, hidden))
+        with self._requests.outputs([features[None]]) as batches:
+            outputs, plain = (batch[0].copy() for batch in batches)
         person, uncovered, bed, quality, sides = np.split(outputs, np.cumsum(OUTPUTS)[:-1], axis=-1)
         rows, columns, _ = features.shape
         centres = np.stack(np.meshgrid(np.arange(columns), np.arange(rows)), axis=-1, dtype=np.float32) + 0.5
         to_corners = np.logaddexp(0, sides.reshape(rows, columns, 2, 2)) * _TOWARDS_CORNERS
         box = centres[:, :, None] + PATCHES_A_UNIT * to_corners
-        plain = layers.linear(_PLAIN, features)
         return Patches(person[..., 0], uncovered[..., 0], plain[..., 0], bed[..., 0], quality[..., 0], box)
-
-    def _convolved(self, block: str, hidden: np.ndarray) -> np.ndarray:
-        rows, columns, _ = hidden.shape
-        dilation = _BLOCKS[block]
-        padded = np.pad(hidden, [(dilation, dilation), (dilation, dilation), (0, 0)])
-        offsets = product(range(0, _KERNEL_SIDE * dilation, dilation), repeat=2)
-        around = np.concatenate([padded[top : top + rows, left : left + columns] for top, left in offsets], axis=-1)
-        outputs = around.reshape(rows * columns, -1) @ self._kernels[block].reshape(-1, HIDDEN)
-        return outputs.reshape(hidden.shape) + self._layers.arrays[f"{block}.spread.bias"]
 
 
 def centred(features: np.ndarray) -> np.ndarray:

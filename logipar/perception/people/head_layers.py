@@ -6,10 +6,10 @@ from collections.abc import Mapping
 import numpy as np
 
 HIDDEN = 96
+NORM_EPSILON = 1e-5
 
 Shapes = dict[str, tuple[int, ...]]
 
-_NORM_EPSILON = 1e-5
 _GELU_SLOPE = math.sqrt(2 / math.pi)
 _GELU_CUBIC = 0.044715
 
@@ -17,7 +17,7 @@ _GELU_CUBIC = 0.044715
 class Layers:
     """Those whose names begin with a prefix."""
 
-    def __init__(self, arrays: Mapping[str, np.ndarray], prefix: str = "") -> None:
+    def __init__(self, arrays: Mapping[str, np.ndarray], prefix: str) -> None:
         self.arrays = {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
 
     def linear(self, name: str, inputs: np.ndarray) -> np.ndarray:
@@ -28,7 +28,7 @@ class Layers:
     def norm(self, name: str, inputs: np.ndarray) -> np.ndarray:
         centred = inputs - inputs.mean(axis=-1, keepdims=True)
         variance = np.vecdot(centred, centred)[..., None] / inputs.shape[-1]
-        return centred / np.sqrt(variance + _NORM_EPSILON) * self.arrays[f"{name}.weight"] + self.arrays[f"{name}.bias"]
+        return centred / np.sqrt(variance + NORM_EPSILON) * self.arrays[f"{name}.weight"] + self.arrays[f"{name}.bias"]
 
 
 def gelu(inputs: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ from scipy import ndimage
 from logipar.perception.people.backbone import PATCH_SIDE, Backbone
 from logipar.perception.people.detection import Figure, Look
 from logipar.perception.people.finder import Finder, centred
+from logipar.perception.people.finder_layers import finder_shapes
 from logipar.perception.people.instances import instances
 from logipar.perception.people.person_head import Crop, PersonHead
 from logipar.perception.people.settings import NetworkSettings
@@ -37,7 +38,7 @@ class NetworkDetector:
 
     @classmethod
     def load(cls, path: Path, settings: NetworkSettings) -> "NetworkDetector":
-        return cls(read_arrays(path, Finder.shapes() | PersonHead.shapes()), settings)
+        return cls(read_arrays(path, finder_shapes() | PersonHead.shapes()), settings)
 
     def patch_count(self, image: Image.Image) -> int:
         own_patches = image.width * image.height // PATCH_SIDE**2

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 from scipy import ndimage
-from scipy.optimize import linear_sum_assignment
 from scipy.special import expit
 
 from logipar.perception.people.detection import Figure
@@ -118,6 +117,10 @@ def _believed(figures: Sequence[Figure], known: Sequence[Figure]) -> list[Figure
 def _assigned(
     tracks: Sequence[Track], figures: Sequence[Figure], may_match: Callable[[Figure, Figure], bool]
 ) -> dict[Track, Figure]:
+    if not tracks or not figures:
+        return {}
+    from scipy.optimize import linear_sum_assignment  # it is slow to import, and a first decision does without it
+
     costs = np.full((len(tracks), len(figures)), _NO_MATCH)
     for row, column in np.ndindex(costs.shape):
         if may_match(figures[column], tracks[row].figure):

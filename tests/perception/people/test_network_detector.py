@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from logipar.perception.people.detection import Look
-from logipar.perception.people.finder import Finder
+from logipar.perception.people.finder_layers import finder_shapes
 from logipar.perception.people.network_detector import NetworkDetector
 from logipar.perception.people.person_head import PersonHead
 from logipar.perception.people.settings import NetworkSettings
@@ -25,7 +25,7 @@ NOWHERE = area(0, 0, 0, 0)
 
 def figures(*people, changed=NOWHERE, ignored=NOWHERE, plain=CLEAR, bed=NOWHERE):
     """Each person is a box and a logit. Later ones stand in front."""
-    arrays = {name: np.zeros(shape, np.float32) for name, shape in (Finder.shapes() | PersonHead.shapes()).items()}
+    arrays = {name: np.zeros(shape, np.float32) for name, shape in (finder_shapes() | PersonHead.shapes()).items()}
     arrays["person_head.facts.logit.bias"][:] = [-CLEAR, CLEAR, CLEAR, -CLEAR, -CLEAR]  # on a bed's edge
     detector = NetworkDetector(arrays, NetworkSettings(least_score=0.4, clear_score=0.6))
     patches = detector.finder.patches(np.zeros((ROWS, COLUMNS, 384)))

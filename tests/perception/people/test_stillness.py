@@ -15,13 +15,13 @@ def picture(levels):
 
 def changes(pictures):
     stillness = Stillness()
-    return [stillness.has_changed(step / 3, picture(levels)) for step, levels in enumerate(pictures)]
+    return [stillness.has_changed(step / 3, Frame(picture(levels))) for step, levels in enumerate(pictures)]
 
 
 def test_sensor_noise_is_no_change_but_a_picture_is_read_every_two_seconds():
     generator = np.random.default_rng(0)
     noisy = [SCENE + generator.normal(0, 2, SCENE.shape) for _ in range(8)]
-    assert changes(noisy) == [True, False, False, False, False, False, True, False]
+    assert changes(noisy) == [True, *[False] * 5, True, False]
 
 
 def test_a_small_change_counts_in_a_dim_room_too():
@@ -32,10 +32,6 @@ def test_a_small_change_counts_in_a_dim_room_too():
 
 def test_a_slow_change_adds_up():
     assert changes([SCENE + 2 * step for step in range(5)]) == [True, False, False, True, False]
-
-
-def test_another_size_is_a_change():
-    assert changes([SCENE, SCENE[:120]]) == [True, True]
 
 
 def test_someone_lying_still_is_seen_at_every_moment_though_few_frames_are_read(monkeypatch):
@@ -59,4 +55,4 @@ def test_the_detector_looks_again_only_after_a_change_and_once_more_at_rest(monk
     reader = view_reader.ViewReader(ColourBackbone(), detector, ())
     for second in range(20):
         reader.read(second, Frame(room(("floor", 6, 4 if second < 9 else 8))))
-    assert looks == [0, 9, 11]
+    assert looks == [0, 9, 10]

@@ -1,7 +1,7 @@
-"""The backbone's layers in OpenVINO, on a CPU. A pass runs in its caller's thread, and uses no other."""
+"""The backbone's layers in OpenVINO, on a CPU."""
 
 import math
-import queue
+import mmap
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -12,9 +12,9 @@ from logipar.perception.people.backends import interface, openvino_graph
 from logipar.perception.people.backends.converted import converted
 from logipar.perception.people.backends.interface import LAYERS, Pass
 from logipar.perception.people.backends.openvino_import import openvino
+from logipar.perception.people.backends.openvino_requests import DEVICE, Requests, options_for
 from logipar.perception.people.pretrained import BACKBONE, WIDTH
 
-_DEVICE = "CPU"
 # OpenVINO compiles and keeps kernels for each length of pass, at nearly a megabyte each. So lengths are rounded up.
 _LENGTH_STEP = 16
 
@@ -24,55 +24,44 @@ class OpenVinoBackend:
 
     def __init__(self, weights_file: Path, *, needs_float32: bool) -> None:
         self._core = openvino.Core()
-        has_bfloat16 = "BF16" in self._core.get_property(_DEVICE, "OPTIMIZATION_CAPABILITIES")
+        has_bfloat16 = "BF16" in self._core.get_property(DEVICE, "OPTIMIZATION_CAPABILITIES")
         self._precision = openvino.Type.bf16 if has_bfloat16 and not needs_float32 else openvino.Type.f32
-        self._options = {
-            "INFERENCE_PRECISION_HINT": self._precision,
-            "INFERENCE_NUM_THREADS": 1,
-            "NUM_STREAMS": 1,
-            "ENABLE_CPU_PINNING": False,
-        }
+        self._options = options_for(self._precision)
         path = weights_file.with_suffix(f".{self._precision.get_type_name()}.openvino")
         self._compiled = converted(path, self._recipe(), lambda: self._compile(weights_file))
-        self._idle_requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        self._idle_requests.put(self._new_request())
+        self._requests = Requests(self._import)
 
     def new_cache(self, token_count: int) -> np.ndarray:
         """(layer x 2, 1, token, feature). NumPy has no bfloat16, so its type only has the right size."""
-        return np.zeros((2 * LAYERS, 1, token_count, WIDTH), dtype=self._precision.to_dtype())
+        shape = (2 * LAYERS, 1, token_count, WIDTH)
+        # Straight from the system, since malloc would keep that much for each room's thread after it is freed.
+        memory = mmap.mmap(-1, math.prod(shape) * self._precision.size, access=mmap.ACCESS_COPY)
+        return np.ndarray(shape, self._precision.to_dtype(), memory)
 
     def run(self, passes: Sequence[Pass]) -> list[np.ndarray]:
-        try:
-            request = self._idle_requests.get_nowait()
-        except queue.Empty:  # each thread that runs at the same time needs its own
-            request = self._new_request()
-        try:
-            return [self._run_one(request, each) for each in passes]
-        finally:
-            self._idle_requests.put(request)
+        return [self._run_one(each) for each in passes]
 
-    def _run_one(self, request: Any, one: Pass) -> np.ndarray:
+    def _run_one(self, one: Pass) -> np.ndarray:
         count = len(one.tokens)
         length = min(math.ceil(count / _LENGTH_STEP) * _LENGTH_STEP, one.cache.shape[2])
         padded = np.arange(length).clip(max=count - 1)  # the last token again, which changes nothing
         cached = [openvino.Tensor(each, each.shape, self._precision) for each in one.cache]
         inputs = [openvino.Tensor(one.tokens[None, padded]), openvino.Tensor(one.places[padded]), *cached]
-        features, *keys_and_values = request.infer(inputs, share_outputs=True).to_tuple()
-        for kept, new in zip(one.cache, keys_and_values, strict=True):
-            kept[0, one.places] = new[0, :count]
-        return features[0, :count].copy()
+        with self._requests.outputs(inputs) as (features, *keys_and_values):
+            for kept, new in zip(one.cache, keys_and_values, strict=True):
+                kept[0, one.places] = new[0, :count]
+            return features[0, :count].copy()
 
-    def _new_request(self) -> Any:
-        compiled = openvino.Tensor(self._compiled, shared_memory=True)
-        return self._core.import_model(compiled, _DEVICE, self._options).create_infer_request()
+    def _import(self) -> Any:
+        return self._core.import_model(openvino.Tensor(self._compiled, shared_memory=True), DEVICE, self._options)
 
     def _compile(self, weights_file: Path) -> bytes:
         graph = openvino_graph.backbone_graph(weights_file, self._precision)
-        return self._core.compile_model(graph, _DEVICE, self._options).export_model().getvalue()
+        return self._core.compile_model(graph, DEVICE, self._options).export_model().getvalue()
 
     def _recipe(self) -> bytes:
         processor = [
-            self._core.get_property(_DEVICE, name) for name in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")
+            self._core.get_property(DEVICE, name) for name in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")
         ]
         code = [Path(str(module.__file__)).read_bytes() for module in (interface, openvino_graph)]
         return repr([BACKBONE.sha256, openvino.get_version(), processor, self._options, code]).encode()
