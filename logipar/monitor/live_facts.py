@@ -77,7 +77,7 @@ class LiveReader:
         legible_views = [view for view, is_legible in zip(self._views, seen.legible, strict=True) if is_legible]
         people = self._identities.follow(seen.scene.people, legible_views, passed)
         marks = [[self._with_lasting_id(mark) for mark in of_view] for of_view in seen.marks]
-        sizes = [frame.width_and_height if frame else None for frame in now]
+        sizes = [frame.image.size if frame else None for frame in now]
         return LiveFacts(replace(seen.scene, people=people), faults, Figures(self._views, sizes, marks))
 
     def _with_lasting_id(self, mark: Mark) -> Mark:

@@ -59,12 +59,10 @@ class LazyConverter:
             raise InputError("has colours that cannot be converted. Convert it to MP4.")
         return frame
 
-    def scaled_size(self, decoded: Any) -> tuple[int, int]:
-        scale = min(1.0, math.sqrt(self._most_pixels / (decoded.width * decoded.height)))
-        return math.ceil(decoded.width * scale), math.ceil(decoded.height * scale)
-
     def colour(self, decoded: Any, *, is_ycgco: bool) -> Image.Image:
-        width, height = self.scaled_size(decoded)
+        scale = min(1.0, math.sqrt(self._most_pixels / (decoded.width * decoded.height)))
+        width = math.ceil(decoded.width * scale)
+        height = math.ceil(decoded.height * scale)
         with self._lock:
             if not is_ycgco:
                 packed = self._to_colour.reformat(decoded, width, height, "rgb24", threads=1)
@@ -87,12 +85,6 @@ class _DecodedPicture:
     converter: LazyConverter
     decoded: Any
     is_ycgco: bool
-
-    @property
-    def size(self) -> tuple[int, int]:
-        width, height = self.converter.scaled_size(self.decoded)
-        is_turned = self._upright(Image.new("L", (2, 1))).width == 1
-        return (height, width) if is_turned else (width, height)
 
     def colour(self) -> Image.Image:
         return self._upright(self.converter.colour(self.decoded, is_ycgco=self.is_ycgco))

@@ -16,10 +16,6 @@ _THUMBNAIL_HEIGHT = 30
 class UnconvertedPicture(Protocol):
     """A decoder's picture. Both of its conversions are upright."""
 
-    @property
-    def size(self) -> tuple[int, int]:
-        """The width and height of `colour`."""
-
     def colour(self) -> Image.Image: ...
 
     def grey(self, size: Size) -> Image.Image: ...
@@ -41,11 +37,6 @@ class Frame:
         if self._image is None:
             self._image = self._picture.colour()
         return self._image
-
-    @property
-    def width_and_height(self) -> tuple[int, int]:
-        """Without the cost of `image`."""
-        return self._picture.size
 
     @property
     def pixel_count(self) -> int:

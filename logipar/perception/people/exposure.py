@@ -17,7 +17,7 @@ def equalised(image: Image.Image) -> Image.Image:
 
 def brightness_table(image: Image.Image) -> list[int]:
     """Each channel is stretched to white, which also takes out a colour cast, and dark middle tones are lifted."""
-    shares_below = np.reshape(image.histogram(), (-1, 256)).cumsum(axis=1) / (image.width * image.height)
+    shares_below = np.reshape(image.histogram(), (3, 256)).cumsum(axis=1) / (image.width * image.height)
     bright = np.maximum((shares_below < _BRIGHT_QUANTILE).sum(axis=1), 255 / _MOST_GAIN)
     median = np.mean((shares_below < 0.5).sum(axis=1) / bright).clip(0.01, 0.99)
     gamma = np.clip(math.log(_WANTED_MEDIAN) / math.log(median), _LEAST_GAMMA, 1)

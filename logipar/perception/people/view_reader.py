@@ -47,7 +47,7 @@ class ViewReader:
 
     def _people_in_sight(self, seconds: float, frame: Frame) -> list[Figure] | None:
         """A still picture shows the same people as before, and is not read again."""
-        has_changed = self._stillness.has_changed(seconds, frame)
+        has_changed = self._stillness.has_changed(seconds, frame.image)
         if has_changed or self._in_sight is None or self._settled_at_pass is None or self._encoder.awaits_refresh:
             self._in_sight = None  # so that after a failure the next frame is read
             self._in_sight = self._people_in(seconds, frame)

@@ -15,7 +15,7 @@ def picture(levels):
 
 def changes(pictures):
     stillness = Stillness()
-    return [stillness.has_changed(step / 3, Frame(picture(levels))) for step, levels in enumerate(pictures)]
+    return [stillness.has_changed(step / 3, picture(levels)) for step, levels in enumerate(pictures)]
 
 
 def test_sensor_noise_is_no_change_but_a_picture_is_read_every_two_seconds():
@@ -32,6 +32,10 @@ def test_a_small_change_counts_in_a_dim_room_too():
 
 def test_a_slow_change_adds_up():
     assert changes([SCENE + 2 * step for step in range(5)]) == [True, False, False, True, False]
+
+
+def test_another_size_is_a_change():
+    assert changes([SCENE, SCENE[:120]]) == [True, True]
 
 
 def test_someone_lying_still_is_seen_at_every_moment_though_few_frames_are_read(monkeypatch):
