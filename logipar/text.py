@@ -80,3 +80,8 @@ def aligned_lines(rows: Sequence[Sequence[str]], *, left: int) -> list[str]:
             padded.append(text.ljust(width) if column < left else text.rjust(width))
         lines.append("  ".join(padded).rstrip())
     return lines
+
+
+def in_words(label: str) -> str:
+    """A name or a label, as a heading: `in_bed` is "In bed"."""
+    return label[:1].upper() + label[1:].replace("_", " ")

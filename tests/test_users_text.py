@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from logipar import InputError, Model, RuleSet, symbolic
-from logipar.cli.output import csv_text
+from logipar.data.tables.csv_text import csv_text
 from logipar.evaluation.report import report
 from logipar.model.observation import read_data
 from logipar.ruleset import Fact, Rule, State

@@ -15,6 +15,7 @@ from logipar.cli import (
     evaluate,
     explain,
     export_rules,
+    handover,
     import_,
     monitor,
     predict,
@@ -58,6 +59,7 @@ _COMMANDS = (
     diff.diff,
     monitor.monitor,
     ward.ward,
+    handover.handover,
     replay.replay,
     ward_user.ward_user,
 )

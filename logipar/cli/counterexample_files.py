@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from logipar.cli import output
 from logipar.data.features.fact_values import fact_values
+from logipar.data.tables.csv_text import csv_text, is_formula
 from logipar.data.tables.moments import read_moments
 from logipar.data.tables.timelines import timelines
 from logipar.errors import InputError
@@ -25,7 +25,7 @@ def write_counterexamples(model: ModelParts, verification: Verification, folder:
         file = folder / f"{name}.csv"
         if proof is not None and proof.timeline is not None:
             table = pd.DataFrame(proof.timeline, dtype=object)
-            write_text(file, output.csv_text(table.rename(columns=_as_text).map(_as_text)))
+            write_text(file, csv_text(table.rename(columns=_as_text).map(_as_text)))
             if _is_read_as_meant(model, file, table):
                 log.info("`logipar predict` shows the failure of %s on the last row of %s.", name, file)
             else:
@@ -42,7 +42,7 @@ def write_counterexamples(model: ModelParts, verification: Verification, folder:
 
 
 def _as_text(cell: object) -> object:
-    return f"{_NO_BREAK_SPACE}{cell}" if output.is_formula(cell) else cell
+    return f"{_NO_BREAK_SPACE}{cell}" if is_formula(cell) else cell
 
 
 def _is_read_as_meant(model: ModelParts, file: Path, table: pd.DataFrame) -> bool:

@@ -10,6 +10,7 @@ from typer import Argument, Option
 from logipar import files
 from logipar.cli import output
 from logipar.cli.period import parse_period
+from logipar.data.tables.csv_text import csv_text
 from logipar.errors import InputError
 from logipar.progress import log as messages
 from logipar.text import counted
@@ -70,7 +71,7 @@ def import_log(
             f"Of {counted(outcomes.total(), 'alarm')} in that period, none{of_person} was answered as real or false. "
             "Give each an outcome on the board, or see --assisted and --since."
         )
-    output.emit(output.csv_text(pd.DataFrame(rows)), out)
+    output.emit(csv_text(pd.DataFrame(rows)), out)
     messages.info("%s has %s: %s.", out, counted(taken.total(), "alarm"), _listed(taken))
     left_out = Counter({outcome or "with no outcome": count for outcome, count in outcomes.items()}) - taken
     left_out -= Counter(outcome for outcome, _ in about_no_one.elements())

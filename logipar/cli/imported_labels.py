@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from logipar.cli import options, output
 from logipar.cli.text_tables import aligned
+from logipar.data.tables.csv_text import csv_text
 from logipar.errors import InputError, at
 from logipar.progress import log
 from logipar.text import counted
@@ -36,7 +37,7 @@ def write_table(table: Any, out: Path) -> None:
     for view in [column for column in table if column.startswith("view:")]:
         # `csv_text` would put an apostrophe before a path that looks like a formula, and so break it.
         table[view] = table[view].str.replace(_BEFORE_FORMULA_SIGN, "./", regex=True)
-    output.emit(output.csv_text(table), out)
+    output.emit(csv_text(table), out)
 
 
 def write_recordings(file: Path, recordings: list["Recording"], out: Path, choices: Choices) -> None:

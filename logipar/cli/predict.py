@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from logipar.cli import options, output
+from logipar.data.tables.csv_text import csv_text
 from logipar.errors import UndecidedError
 
 
@@ -36,6 +37,6 @@ def predict(
         people=people,
         enable=enable or (),
     )
-    output.emit(output.csv_text(predictions), out)
+    output.emit(csv_text(predictions), out)
     if "undecided" in predictions:
         raise UndecidedError("Undecided: every other column is complete. Raise --time-limit.")

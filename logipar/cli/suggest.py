@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from logipar.cli import options, output
+from logipar.cli import options
 from logipar.cli.runs import new_run
+from logipar.data.tables.csv_text import csv_text
 from logipar.errors import InputError
 from logipar.files import new_folder, require_unused, require_writable
 from logipar.progress import log
@@ -79,7 +80,7 @@ def suggest(
     with new_folder(folder) as draft:
         table = joined_table(write_moments(draft, round_, picked), earlier)
         # Without the byte-order mark, Excel would misread any letter outside ASCII.
-        (draft / TABLE_FILE).write_bytes(output.csv_text(table).encode("utf-8-sig"))
+        (draft / TABLE_FILE).write_bytes(csv_text(table).encode("utf-8-sig"))
     print(_summary(round_, len(picked), folder / TABLE_FILE))
     command = ["logipar", "train", str(folder / TABLE_FILE), "--from", str(model), "--holdout", "0"]
     log.info("Then: %s", shlex.join(command))

@@ -12,23 +12,24 @@ from typer import Argument, Option
 
 from logipar.cli import options
 from logipar.cli.monitor import stopped_by_signals
-from logipar.cli.runs import new_run
+from logipar.cli.runs import RUNS
 from logipar.errors import InputError, at
 from logipar.progress import log
 from logipar.text import counted, printable
 
+_DEMO_FOLDER = "ward-demo"
 _DETAIL_KEYS = ("name", "camera", "sensor", "who", "outcome", "reason")
 
 
 def ward(
     file: Annotated[Path | None, Argument(metavar="FILE", help="The ward file, such as ward.toml.")] = None,
     check: Annotated[
-        bool, Option("--check", help="Try every camera, model and topic, list the problems, and stop.")
+        bool, Option("--check", help="Try every camera, model, topic and phone, list the problems, and stop.")
     ] = False,
     realtime: Annotated[bool, Option("--realtime", help="Play video files at their own speed.")] = False,
     http: Annotated[str | None, Option(metavar="HOST:PORT", help="Serve the board, metrics and health.")] = None,
     demo: Annotated[
-        bool, Option("--demo", help="In place of FILE: write a ward of rendered clips under runs/.")
+        bool, Option("--demo", help="In place of FILE: a ward of rendered clips, in runs/ward-demo.")
     ] = False,
     device: options.Device = "auto",
 ) -> None:
@@ -45,17 +46,22 @@ def ward(
 def _run(path: Path, address: str | None, device: str, *, realtime: bool) -> None:
     from logipar.cli.background_output import background_output
     from logipar.ward import launch
+    from logipar.ward.notifier import notifying
     from logipar.ward.service import Ward
 
-    file, plans, places = launch.load(path, device=device)
+    file, plans, places, targets = launch.load(path, device=device)
     stop = threading.Event()
     with stopped_by_signals(stop), background_output(), ExitStack() as stack:
         with at(path):
             ward = stack.enter_context(closing(Ward(plans, realtime=realtime, pictures=file.board.pictures)))
+        url = None
         if address is not None:
-            from logipar.ward.board import serving  # its web framework is slow to import
+            from logipar.ward.board import serving, url_for_links  # its web framework is slow to import
 
-            log.info("The board is at %s", stack.enter_context(serving(ward, file.board, address)))
+            url = stack.enter_context(serving(ward, file.board, address, file.sessions_file))
+            log.info("The board is at %s", url)
+            url = url_for_links(url, file.board)
+        ward.delivery_problems.append(stack.enter_context(notifying(targets, ward, url)))
         log.info("Watching %s. The logs are in %s.", counted(len(plans), "room"), file.logs)
         with launch.running(ward, plans, places, _print_in_words if sys.stdout.isatty() else _print_json):
             ward.supervise(stop)
@@ -64,7 +70,7 @@ def _run(path: Path, address: str | None, device: str, *, realtime: bool) -> Non
 def _write_demo() -> Path:
     from logipar.ward.demo import USER, write_demo
 
-    written = write_demo(new_run("ward"))
+    written = write_demo(RUNS / _DEMO_FOLDER)
     log.info("The demonstration is %s. Sign in as %s, with the password %s", written.file, USER, written.password)
     return written.file
 

@@ -44,6 +44,12 @@ class OpenAlarm:
     raised_at: float
     last_paged_at: float  # or answered at
     reminders: int = 0  # since its answer
+    answered_by: str | None = None
+    notified: list[str] = field(default_factory=list)  # the targets that have taken its message
+
+    @property
+    def words(self) -> str:
+        return self.label or self.state
 
     @property
     def condition(self) -> Condition:
@@ -127,6 +133,10 @@ class Alarms:
                 was_covered = alarm.name != NOT_WATCHED and self._is_paused(alarm.name, alarm.priority)
                 alarm.is_due_again |= alarm.is_answered and was_covered
             self.pause = None
+        elif kind == "answer_undone":
+            is_on = event["alarm"] in self.open
+            changes = {"is_on": is_on, "figure": event.get("figure", []), "notified": []}
+            self.open[event["alarm"]] = OpenAlarm(**event["waiting"] | changes)
         elif event.get("alarm") in self.open:
             self._apply_to_alarm(self.open[event["alarm"]], event)
 
@@ -189,7 +199,10 @@ class Alarms:
             alarm.reminders += 1
         elif kind == "acknowledged":
             alarm.is_answered = True
+            alarm.answered_by = event.get("who")
             alarm.figure = []
+        elif kind == "notified":
+            alarm.notified = [*alarm.notified, event["target"]]
         elif kind == "new_fault":
             alarm.is_due_again = True
         elif kind == "alarm_changed":  # in logs before format 3

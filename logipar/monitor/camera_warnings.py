@@ -15,11 +15,14 @@ _OFF_DELAY_SECONDS = 2.0
 
 class CameraWarnings:
     def __init__(self, rules: RuleSet, views: Iterable[str]) -> None:
-        self._rules = rules
-        self._needed_columns = {fact.column for fact in rules.facts if fact.name in rules.needed_facts}
+        self.use_rules(rules)
         self._camera_lost = {view: _DebouncedFlag(_CAMERA_LOST_DELAY_SECONDS) for view in views}
         self._sensor_lost: dict[str, _DebouncedFlag] = {}
         self._alarm_possible = _DebouncedFlag(_ALARM_POSSIBLE_DELAY_SECONDS)
+
+    def use_rules(self, rules: RuleSet) -> None:
+        self._rules = rules
+        self._needed_columns = {fact.column for fact in rules.facts if fact.name in rules.needed_facts}
 
     @property
     def is_alarm_possible(self) -> bool:

@@ -4,7 +4,7 @@ import uuid
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime, timedelta, tzinfo
 from functools import cached_property, partial
 from importlib.metadata import version
@@ -14,6 +14,7 @@ from logipar.decide import Decider, Decision, priority_of
 from logipar.errors import InputError, describe_error
 from logipar.monitor import messages
 from logipar.monitor.alarms import BREAK, ESCALATE_AFTER, Change, OpenAlarm
+from logipar.monitor.answers import RecentAnswers
 from logipar.monitor.blindness import Blindness, faults_of
 from logipar.monitor.camera_warnings import CameraWarnings
 from logipar.monitor.live_facts import LiveFacts
@@ -27,6 +28,7 @@ from logipar.ruleset import RuleSet
 from logipar.ruleset.alarms import BLIND_SECONDS, Condition
 from logipar.ruleset.parts import NOT_WATCHED
 from logipar.ruleset.policy import Policy, with_policy
+from logipar.ruleset.words import alarm_label
 from logipar.scene import Person, Scene
 from logipar.text import duration_text
 
@@ -82,6 +84,7 @@ class Recorder:
         self.alarms = audit_log.recovered.alarms
         self.seconds = 0.0  # into the run
         self.is_disk_low = False
+        self.recent = RecentAnswers()
         # The latest moment.
         self.seen = LiveFacts(Scene({}), {})
         self.decision: Decision | None = None
@@ -187,7 +190,29 @@ class Recorder:
                 raise InputError("No alarm with that id is waiting. Someone may have acknowledged it already.")
             for each in latched.values():
                 if request.alarm in (ALL_ALARMS, each.id):
+                    self.recent.add(each, request.who, request.outcome, self._now())
                     self._queue("acknowledged", {**request.model_dump(), **_about(each), "by": by})
+
+    def undo(self, alarm: str, *, by: str, who: str) -> None:
+        """Take back one's own answer of a moment ago. The alarm waits again, even if it has ended."""
+        with self._answering("undo", by):
+            waiting = self.recent.take_back(alarm, who, self._now())
+            message = messages.reminder_message(self.run.room, waiting, self.seconds)
+            state = {"waiting": asdict(waiting) | {"figure": []}, "figure": waiting.figure}
+            self._queue("answer_undone", _about(waiting) | {"by": by, "who": who, "message": message} | state)
+
+    def change_policy(self, policy: Policy, fields: Mapping[str, Any]) -> None:
+        """Go on under it with no break. It has a start record, as each run has one policy. `fields` are its event's."""
+        memory = self.decider.memory()
+        self._write_quiet_moments()
+        self.run = replace(self.run, policy=policy)
+        self.rules = self.run.rules_in_force
+        self.decider = Decider(self.rules)
+        self.decider.restore(memory)
+        self._columns = moments.ColumnFacts(self.rules, self.run.columns)
+        self._warnings.use_rules(self.rules)
+        self._queue("policy_changed", fields)
+        self._write_start(None)
 
     def pause(self, *, by: str, who: str | None, minutes: float, reason: str | None = None, all: bool = False) -> None:
         """Hold back new alarms for a while: the high ones only with `all`. It replaces a pause that is running."""
@@ -279,7 +304,11 @@ class Recorder:
     def _queue_changes(self, changes: Sequence[Change], describe: Callable[[Condition], Record] = lambda _: {}) -> None:
         for change in changes:
             fields = _about(change.alarm) if change.alarm else self._identity(change)
-            self._queue(change.kind, fields | (describe(change.condition) if change.kind == "alarm" else {}))
+            if change.kind == "alarm":
+                fields |= describe(change.condition)
+            elif change.kind == "held_back":
+                fields["label"] = alarm_label(self.rules, change.condition.name)
+            self._queue(change.kind, fields)
 
     def _priority_of(self, name: str) -> str:
         """After an edit, the rules may lack an alarm that is still on."""

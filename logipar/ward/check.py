@@ -12,12 +12,14 @@ from logipar.monitor.mqtt.connection import Message
 from logipar.ruleset.words import cell_text
 from logipar.ward.board import check_board
 from logipar.ward.broker import LISTEN_SECONDS, check_broker
-from logipar.ward.file import BoardSettings, WardFile, read_ward
+from logipar.ward.file import BoardSettings, NotifyEntry, WardFile, read_ward
+from logipar.ward.notify_targets import DeliveryError, Target
 from logipar.ward.open_files import allow_open_files
 from logipar.ward.planning import RoomPlan, by_view, plan_ward
 from logipar.ward.sensors import Heard, RoomSensors
 
 _CAMERAS_AT_ONCE = 32
+_TEST_MESSAGE = "This is a test from `logipar ward --check`. There is no alarm."
 
 
 @dataclass
@@ -46,9 +48,23 @@ def check_ward(path: Path, *, address: str | None = None, device: str = "auto") 
     checked.problems += _log_problems(file)
     if file.mqtt:
         _check_sensors(checked, file.mqtt, list(file.rooms), planned.rooms)
+    for number, entry in enumerate(file.notify, 1):
+        _check_target(checked, number, entry)
     if address is not None or file.board != BoardSettings():
         checked.problems += check_board(file.board, address)
     return checked
+
+
+def _check_target(checked: Checked, number: int, entry: NotifyEntry) -> None:
+    try:
+        target = Target(number, entry)
+        target.send("Logi-PAR", _TEST_MESSAGE)
+    except InputError as error:
+        checked.problems.append(str(error))
+    except DeliveryError as error:
+        checked.problems.append(f"{target.name}: {error}. Check its `url`.")
+    else:
+        checked.findings.append(f"{target.name}: {target.service} took a test message. See that it has arrived.")
 
 
 def _check_sensors(checked: Checked, url: str, rooms: Sequence[str], plans: Sequence[RoomPlan]) -> None:

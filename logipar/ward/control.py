@@ -3,11 +3,22 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from logipar.monitor.live_facts import Figure
 from logipar.monitor.log.history import PastAlarm
 from logipar.perception.zones import Zones
+from logipar.ruleset import RuleSet
+from logipar.ward.records import WardRecords
+
+
+class GivenAnswer(NamedTuple):
+    alarm: str
+    label: str
+    who: str | None
+    outcome: str | None  # like `time`, it is not known after a restart
+    time: datetime | None
+    is_on: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,12 +32,14 @@ class RoomStatus:
     since: str | None = None  # the clock at which that state began
     alarm: bool = False
     latched: Sequence[Mapping[str, Any]] = ()  # the alarms that nobody has acknowledged, oldest first
+    answers: Sequence[GivenAnswer] = ()  # the latest, and those to alarms that are still on; oldest first
+    can_raise_alarms: bool = False  # not without its log
     alarm_possible: bool = False
     camera_faults: Mapping[str, str] = field(default_factory=dict)  # each absent view, and why
     stale_sensors: Sequence[str] = ()
     figures: Sequence[Figure] = ()
     pause: Mapping[str, Any] | None = None  # the `paused` event, while the pause runs
-    held_back: Sequence[str] = ()  # the names of the alarms that would be on, but for the pause
+    held_back: Sequence[str] = ()  # the words of the alarms that would be on, but for the pause
     fps: float = 0.0  # moments a second, lately
     wanted_fps: float = 0.0
     is_slowed: bool = False  # whether overload has lowered the rate
@@ -40,11 +53,11 @@ class RoomStatus:
 @dataclass(frozen=True)
 class Health:
     room_problems: Sequence[str] = ()  # each in words, with its room
-    broker_problems: Sequence[str] = ()
+    delivery_problems: Sequence[str] = ()  # of the broker, and of `[[notify]]`
 
     @property
     def problems(self) -> list[str]:
-        return [*self.room_problems, *self.broker_problems]
+        return [*self.room_problems, *self.delivery_problems]
 
     @property
     def is_well(self) -> bool:
@@ -54,6 +67,9 @@ class Health:
 class WardControl(Protocol):
     """Any thread may call these. An unknown room, or a request that is refused, raises InputError."""
 
+    records: WardRecords
+    revision: str  # it changes with the history
+
     def rooms(self) -> list[RoomStatus]:
         """In the file's order. It never waits for a room."""
 
@@ -61,6 +77,15 @@ class WardControl(Protocol):
         self, room: str, alarm: str, *, by: str, who: str | None, outcome: str | None, note: str | None
     ) -> None:
         """`alarm` is an id, or "all". Like `pause` and `resume`, it returns once its record is on disk."""
+
+    def answer(self, room: str, alarm: str, *, by: str, who: str, outcome: str, note: str | None) -> PastAlarm | None:
+        """Acknowledge one alarm. If it has an answer, this one is kept beside that, and the alarm is returned."""
+
+    def undo(self, room: str, alarm: str, *, by: str, who: str) -> None: ...
+
+    def correct(self, room: str, alarm: str, *, by: str, who: str, outcome: str, note: str | None) -> None: ...
+
+    def note(self, room: str, kind: str, fields: Mapping[str, Any]) -> None: ...
 
     def pause(self, room: str, *, by: str, who: str, minutes: float, reason: str, all: bool = False) -> None:
         """`all` holds back high alarms too."""
@@ -73,15 +98,22 @@ class WardControl(Protocol):
     def delivered(self, room: str, event_id: str) -> None:
         """The broker has accepted this event. It never waits."""
 
-    def history(self, room: str, since: datetime) -> list[PastAlarm]: ...
-
     def picture(self, room: str, view: str) -> bytes | None:
         """The view's latest frame as a JPEG. None if there is none, or if the file does not allow pictures."""
 
-    def zones(self, room: str) -> Zones: ...
+    def zones(self, room: str) -> Zones:
+        """As its file has them now."""
 
-    def set_zones(self, room: str, zones: Zones, *, who: str) -> None:
+    def why_zones_are_locked(self, room: str) -> str | None: ...
+
+    def set_zones(self, room: str, zones: Zones, began_from: Zones, *, who: str) -> None:
         """Check them, save them, apply them, and record that in the room's log."""
+
+    def rules(self, room: str) -> RuleSet:
+        """With the resident's policy."""
+
+    def set_policy(self, room: str, alarm: str, settings: Mapping[str, Any], *, who: str) -> str:
+        """Check it as the file's is, keep it, apply it, and record it. Return what is now proved of that alarm."""
 
     def metrics(self) -> str:
         """In Prometheus's text format."""

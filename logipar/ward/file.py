@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, ValidationError, ValidationInfo
 
@@ -13,6 +13,7 @@ from logipar.errors import InputError, at
 from logipar.files import STARTER, STARTER_FOLDER, read_text
 from logipar.limits import WARD_FILE_BYTES, require_within
 from logipar.monitor.alarms import ESCALATE_AFTER
+from logipar.ruleset.durations import read_duration
 from logipar.schema import Schema, describe
 from logipar.toml_text import parse_toml_text, require_format
 from logipar.ward.sensor_entry import SensorEntry
@@ -60,6 +61,11 @@ def _whole_number_as_text(value: object) -> object:
     return str(value) if type(value) is int else value
 
 
+def _duration_as_seconds(value: object) -> object:
+    seconds = read_duration(value) if isinstance(value, str) else None
+    return value if seconds is None else seconds
+
+
 def _known_zone(name: str) -> str:
     zone_named(name)
     return name
@@ -93,6 +99,12 @@ class BoardSettings(Schema):
     session_hours: Annotated[float, Field(gt=0, le=_MOST_SESSION_HOURS)] = 12.0
 
 
+class NotifyEntry(Schema):
+    url: Annotated[str, Field(repr=False)]
+    priority: Literal["high", "medium", "low"] = "low"  # and above
+    after: Annotated[float, Field(ge=0), BeforeValidator(_duration_as_seconds)] = 0.0  # with no answer
+
+
 class _SharedKeys(Schema):
     """The keys that the ward gives every room, and that a room may give itself."""
 
@@ -121,13 +133,24 @@ class WardFile(_SharedKeys):
     mqtt: str | None = None
     home_assistant: bool = False  # whether the rooms are announced to it, through the broker
     board: BoardSettings = BoardSettings()
+    notify: list[NotifyEntry] = []
     rooms: dict[str, RoomEntry] = {}
 
+    _name: str = PrivateAttr("")
     _folder: Path = PrivateAttr(Path())
 
     def model_post_init(self, context: Any) -> None:
         if context:
             self._folder = context["folder"]
+            self._name = context["name"]
+
+    @property
+    def name(self) -> str:
+        return self._name
+
+    @property
+    def sessions_file(self) -> Path:
+        return self.logs / f".sessions-{self._name}.json"
 
     def zones_file(self, name: str) -> Path:
         """Where the room's zones are kept. Unless the room names the file, it need not exist."""
@@ -153,7 +176,7 @@ def read_ward(path: Path) -> tuple[WardFile, list[str]]:
     with at(path):
         document = _parse(text)
     problems = _room_problems(document.get("rooms", {}))
-    context = {"folder": path.parent}
+    context = {"folder": path.parent, "name": path.name}
     try:
         return WardFile.model_validate(document, context=context), problems
     except ValidationError as error:
@@ -166,6 +189,8 @@ def read_ward(path: Path) -> tuple[WardFile, list[str]]:
 def _remove(document: dict[str, Any], error: Mapping[str, Any]) -> None:
     """Take out an unknown key. For any other fault, take out its room, or else its setting."""
     place = error["loc"] if error["type"] == "extra_forbidden" else error["loc"][:2]
+    if place[0] == "notify":
+        place = place[:1]
     table = document
     for key in place[:-1]:
         table = table.get(key, {})

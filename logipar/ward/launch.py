@@ -14,6 +14,7 @@ from logipar.monitor.recorder import Recorder
 from logipar.progress import log
 from logipar.ward.broker import Place, WardBroker, places_on_broker
 from logipar.ward.file import WardFile, load_ward
+from logipar.ward.notify_targets import Target, open_targets
 from logipar.ward.open_files import allow_open_files
 from logipar.ward.planning import RoomPlan, plan_ward
 from logipar.ward.service import Ward
@@ -23,6 +24,7 @@ class LoadedWard(NamedTuple):
     file: WardFile
     plans: list[RoomPlan]
     places: Mapping[str, Place]  # on the broker, by room
+    targets: list[Target]
 
 
 def load(path: Path, *, device: str = "auto") -> LoadedWard:
@@ -30,6 +32,7 @@ def load(path: Path, *, device: str = "auto") -> LoadedWard:
     file = load_ward(path)
     with at(path):
         allow_open_files(file)
+        targets = open_targets(file.notify)
         _require_no_other_ward(file)
         places = places_on_broker(file.mqtt, file.rooms, home_assistant=file.home_assistant) if file.mqtt else {}
     planned = plan_ward(file, device=device)
@@ -39,7 +42,7 @@ def load(path: Path, *, device: str = "auto") -> LoadedWard:
         raise InputError("\n".join(f"{path}: {problem}" for problem in planned.problems))
     for proof in planned.proofs:
         log.info("%s", proof)
-    return LoadedWard(file, planned.rooms, places)
+    return LoadedWard(file, planned.rooms, places, targets)
 
 
 @contextmanager
@@ -53,7 +56,7 @@ def running(
     """Call `ward.supervise` within. `show` gets each event and status, and must not wait."""
     with ExitStack() as stack:
         broker = stack.enter_context(closing(WardBroker(places, ward, {plan.name: plan.sensors for plan in plans})))
-        ward.broker_problems = broker.problems
+        ward.delivery_problems.append(broker.problems)
 
         def announce(room: str, event: Event) -> None:
             if not ward.is_taken(room):

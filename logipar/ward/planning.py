@@ -1,10 +1,11 @@
 """Fitting each room of a ward file to its model. Every problem is collected, so that one run shows them all."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import tzinfo
 from difflib import get_close_matches
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -32,10 +33,13 @@ from logipar.ruleset import RuleSet
 from logipar.ruleset.policy import Policy, as_logged, with_policy
 from logipar.symbolic.queries.policy_check import check_policy
 from logipar.symbolic.queries.properties import load_properties
+from logipar.ward.board_policy import FILE_NAME, BoardPolicy
 from logipar.ward.file import WardFile
 from logipar.ward.sensors import RoomSensors
 
 _Value = TypeVar("_Value")
+# It refuses a policy, or gives it as the log holds it, and a sentence of what is proved for each of its alarms.
+PolicyCheck = Callable[[Policy], tuple[Policy, list[str]]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,6 +50,9 @@ class RoomPlan:
     is_named: bool = True  # whether its events say so
     model: Model
     policy: Policy = field(default_factory=dict)
+    board_policy: BoardPolicy | None = None
+    check_policy: PolicyCheck | None = None
+    ward: str | None = None  # its file's name
     room: Room
     sources: Mapping[str, str]  # each view's file, address or webcam
     certificates: Mapping[str, Path] = field(default_factory=dict)  # by view, for a camera that signs its own
@@ -141,9 +148,16 @@ class _RoomPlanner:
         if self.problems:
             return None
         rules = model.rules
+        board_policy = None
         with self._collecting("alarms"):
-            rules = with_policy(rules, entry.alarms)
-            self.proofs = models.proofs_under(entry.model, entry.alarms)
+            board_policy = BoardPolicy(self._ward.logs / self._name, entry.alarms)
+        policy = board_policy.in_force if board_policy else entry.alarms
+        is_changed = board_policy is not None and bool(board_policy.changes)
+        with self._collecting(
+            f"alarms, with the board's changes in {self._name}/{FILE_NAME}" if is_changed else "alarms"
+        ):
+            rules = with_policy(rules, policy)
+            self.proofs = models.proofs_under(entry.model, policy)
 
         sources = self._sources(model)
         readable = [*(fact.name for fact in rules.facts if fact.supplied), *rules.columns]
@@ -158,7 +172,10 @@ class _RoomPlanner:
         plan = RoomPlan(
             name=self._name,
             model=model,
-            policy={} if self.problems else as_logged(rules, entry.alarms),
+            policy={} if self.problems else as_logged(rules, policy),
+            board_policy=board_policy,
+            check_policy=partial(self._checked_policy, models, sensors),
+            ward=self._ward.name,
             room=self._room(model, sources),
             sources=sources,
             certificates=self._certificates(),
@@ -181,6 +198,17 @@ class _RoomPlanner:
             return None
         self._check_alarms(rules, {name: cell for name, cell in plan.columns.items() if name not in sensors.columns})
         return plan
+
+    def _checked_policy(self, models: _Models, sensors: RoomSensors, policy: Policy) -> tuple[Policy, list[str]]:
+        """For a change while the ward runs. An alarm that is switched on may need more than the room gives."""
+        model = models.load(self._entry.model)
+        in_force = Model(with_policy(model.rules, policy), model.manifest, model.sources)
+        self.problems = []
+        self._check_facts(in_force, sensors)
+        self._columns(in_force, sensors)
+        if self.problems:
+            raise InputError(" ".join(self.problems))
+        return as_logged(in_force.rules, policy), models.proofs_under(self._entry.model, policy)
 
     @contextmanager
     def _collecting(self, key: str) -> Iterator[None]:

@@ -2,9 +2,10 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
+from typing import Any
 
 from logipar.errors import InputError, describe_error
 from logipar.model.storage import perception_hash
@@ -18,8 +19,11 @@ from logipar.monitor.moment_times import moment_times, wait_until_ready
 from logipar.monitor.recorder import Recorder, Run
 from logipar.perception.batching import Batcher, Usage
 from logipar.perception.zones import zones_hash
+from logipar.review.figures import FigureKeeper
+from logipar.ruleset import RuleSet
+from logipar.ruleset.words import alarm_label
 from logipar.turns import PROCESSOR
-from logipar.ward.control import RoomStatus
+from logipar.ward.control import GivenAnswer, RoomStatus
 from logipar.ward.metrics import Metrics
 from logipar.ward.planning import RoomPlan
 from logipar.ward.rates import LOWEST_FPS, FairRates, RateMeter
@@ -63,6 +67,7 @@ class WardRoom:
         self._stalled_at = time.monotonic() + _START_SECONDS
         self._meter = RateMeter(plan.fps)
         self._last_sent_status: Record | None = None
+        self._figures = FigureKeeper(plan.log, self.cameras.beds) if plan.has_daily_files else None
         self._run_began: float | None = None  # in the cameras' seconds, which go on when a failed run is begun again
         self._recorded_at = 0.0  # when the recorder's time was last moved on, by time.monotonic
 
@@ -103,6 +108,19 @@ class WardRoom:
                 raise InputError(f"It has taken effect, but is not yet in the log ({self._status.log_error}).")
         finally:
             self._lock.release()
+
+    def set_policy(self, alarm: str, settings: Mapping[str, Any], who: str) -> str:
+        """Only one thread at a time may call it. The room is not held while the proofs are made."""
+        plan = self.plan
+        if plan.board_policy is None or plan.check_policy is None:
+            raise InputError(f"{plan.name} is not a room of a ward file.")
+        policy, proofs = plan.check_policy(plan.board_policy.with_change({alarm: settings}))
+        if policy != plan.policy:
+            with self.recorder() as recorder:
+                plan.board_policy.keep({alarm: settings})
+                self.plan = replace(plan, policy=policy)
+                recorder.change_policy(policy, {"who": who, "name": alarm, "settings": policy[alarm]})
+        return proofs[list(policy).index(alarm)]
 
     def _is_stalled(self) -> bool:
         return time.monotonic() > self._stalled_at
@@ -175,6 +193,9 @@ class WardRoom:
         else:
             audit_log = AuditLog(plan.log)
         self.is_taken = False
+        if plan.board_policy:
+            with suppress(InputError):  # a full disk must not stop the watching
+                plan.board_policy.forget_outdated()
         with closing(audit_log):
             recorder = Recorder(self._new_run(), audit_log, lambda event: self._shared.announce(plan.name, event))
             try:
@@ -189,11 +210,14 @@ class WardRoom:
             finally:
                 with self._lock:
                     self._recorder = None
+                    self._status = replace(self._status, can_raise_alarms=False)
 
     def _new_run(self) -> Run:
         plan = self.plan
         room = self.cameras.room
         details: Record = {"perception": perception_hash(plan.model)}
+        if plan.ward:
+            details["ward"] = plan.ward
         if room.zones:
             details["zones"] = zones_hash(room.zones)
         if plan.rotations:
@@ -231,6 +255,9 @@ class WardRoom:
                 self._status = self._decided_status(recorder)
                 self._update_status(recorder)
                 self._shared.show_moment(recorder)
+            alarms = list(recorder.alarms.open.values())
+        if self._figures and self.plan.room.views and not recorder.is_disk_low:
+            self._figures.take(run_seconds, clock_text(), seen.figures, alarms)
         took = time.monotonic() - started
         cpu_seconds = time.thread_time() + usage.cpu_seconds - cpu_seconds_before
         self._shared.rates.add_moment(self.plan.name, cpu_seconds=cpu_seconds, seconds=took)
@@ -274,9 +301,11 @@ class WardRoom:
         self._status = replace(
             self._status,
             latched=[dict(vars(alarm)) for alarm in recorder.alarms.latched.values()],
+            answers=_answers(recorder),
+            can_raise_alarms=True,
             alarm_possible=line["alarm_possible"],
             pause=recorder.alarms.pause,
-            held_back=_held_back(recorder.alarms),
+            held_back=[_label(recorder.rules, name) for name in _held_back(recorder.alarms)],
             log_error=self._audit_log.write_error,
             is_disk_low=recorder.is_disk_low,
         )
@@ -294,6 +323,22 @@ class WardRoom:
             failure = f"{file} is damaged, and was watched only as far as it could be read."
         with self._lock:
             self._status = replace(self._status, has_ended=True, failure=failure, fps=0.0)
+
+
+def _answers(recorder: Recorder) -> list[GivenAnswer]:
+    still_on = {alarm.id: alarm for alarm in recorder.alarms.open.values() if alarm.is_answered}
+    answers = {
+        key: GivenAnswer(key, alarm.words, alarm.answered_by, None, None, True) for key, alarm in still_on.items()
+    }
+    for alarm, who, outcome, given_at in recorder.recent.answers:
+        answers.pop(alarm.id, None)
+        answers[alarm.id] = GivenAnswer(alarm.id, alarm.words, who, outcome, given_at, alarm.id in still_on)
+    return list(answers.values())
+
+
+def _label(rules: RuleSet, name: str) -> str:
+    """After an edit, the rules may lack an alarm that was held back."""
+    return alarm_label(rules, name) if any(alarm.name == name for alarm in rules.all_alarms) else name
 
 
 def _held_back(alarms: Alarms) -> list[str]:

@@ -2,7 +2,8 @@
 
 import io
 import math
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
+from dataclasses import replace
 
 from logipar.errors import describe_error
 from logipar.monitor.cameras.camera import Camera, Shot
@@ -14,7 +15,8 @@ from logipar.monitor.live_facts import LiveFacts, LiveReader
 from logipar.monitor.moment_times import frame_delay, have_ended
 from logipar.monitor.recorder import Recorder
 from logipar.perception.readers import look_backs_of
-from logipar.perception.zones import Zones
+from logipar.perception.zone_proposal import propose_zones
+from logipar.perception.zones import Zone, Zones
 from logipar.scene import Scene
 from logipar.ward.planning import RoomPlan
 
@@ -96,6 +98,18 @@ class RoomCameras:
         content = io.BytesIO()
         image.save(content, "JPEG")
         return content.getvalue()
+
+    def beds(self) -> Zones:
+        """For each view, its own bed zones, or else the beds that its latest frame shows."""
+        beds: list[Zone] = []
+        for number, view in enumerate(self.room.views):
+            found = [zone for zone in self.room.zones_of(number) if zone.kind == "bed"]
+            frame = self._shots.get(view, Shot()).frame
+            if frame and not found:
+                with suppress(Exception):  # as when the model cannot find beds. A replay does without them
+                    found = list(propose_zones(self._plan.model.sources, [frame]))
+            beds += [replace(zone, view=view) for zone in found]
+        return tuple(beds)
 
     def set_zones(self, zones: Zones) -> None:
         self.room = self.room._replace(zones=zones)

@@ -3,29 +3,34 @@
 import threading
 import time
 import uuid
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
-from datetime import datetime
 from importlib import import_module
+from typing import Any
 
 from threadpoolctl import threadpool_limits
 
 from logipar.errors import InputError, at, suggest
 from logipar.monitor.log.chain import Event, Record, clock_text
-from logipar.monitor.log.history import PastAlarm, alarm_history
+from logipar.monitor.log.history import PastAlarm
+from logipar.monitor.log.records import ABOUT_ALARMS
 from logipar.monitor.messages import not_watched_fields
 from logipar.monitor.moment_times import has_live_camera
 from logipar.monitor.recorder import Recorder
+from logipar.monitor.requests import Acknowledgement
 from logipar.perception.batching import Batcher
-from logipar.perception.readers import reads_zones
-from logipar.perception.zones import Zones, save_room_zones, zones_hash
+from logipar.perception.zones import Zones, zones_hash
 from logipar.progress import log
+from logipar.ruleset import RuleSet
+from logipar.ruleset.policy import with_policy
 from logipar.ward.control import Health, RoomStatus
 from logipar.ward.metrics import Metrics, room_problems
 from logipar.ward.planning import RoomPlan
 from logipar.ward.process import network_threads, tuned_for_many_threads
 from logipar.ward.rates import FairRates
+from logipar.ward.records import WardRecords
 from logipar.ward.room import Shared, WardRoom
+from logipar.ward.room_zones import save_drawing, why_not_drawable, zones_in_file
 
 _POLL_SECONDS = 0.1
 _SECONDS_BETWEEN_ADJUSTMENTS = 2.0
@@ -40,7 +45,9 @@ class Ward:
     def __init__(self, plans: Sequence[RoomPlan], *, realtime: bool = False, pictures: bool = False) -> None:
         self._rooms: dict[str, WardRoom] = {}
         self._pictures = pictures
-        self.broker_problems: Callable[[], list[str]] = list
+        self.delivery_problems: list[Callable[[], list[str]]] = []
+        self.records = WardRecords(plans)
+        self.revision = uuid.uuid4().hex
         self._rates = FairRates({plan.name: plan.fps for plan in plans})
         self._metrics = Metrics([plan.name for plan in plans], self.rooms)
         self._failed_rooms: set[str] = set()
@@ -67,6 +74,8 @@ class Ward:
 
         def count_and_announce(room: str, event: Event) -> None:
             self._metrics.add_event(room, event)
+            if event["event"] in ABOUT_ALARMS:
+                self.revision = event["id"]
             announce(room, event)
 
         self._shared = Shared(
@@ -82,6 +91,7 @@ class Ward:
         )
         with tuned_for_many_threads() if len(self._rooms) > 1 else threadpool_limits(1, "blas"):
             try:
+                threading.Thread(target=self.records.keep_summaries, args=[self._shared.stop], daemon=True).start()
                 for index, room in enumerate(self._rooms.values()):
                     room.start(self._shared, phase=index * _PHASE_STEP % 1)
                 yield
@@ -129,6 +139,35 @@ class Ward:
         with self._room(room).recorder() as recorder:
             recorder.acknowledge(alarm, by=by, who=who, outcome=outcome, note=note)
 
+    def answer(self, room: str, alarm: str, *, by: str, who: str, outcome: str, note: str | None) -> PastAlarm | None:
+        request = Acknowledgement.checked(alarm=alarm, who=who, outcome=outcome, note=note)
+        while True:
+            with self._room(room).recorder() as recorder:
+                if alarm in recorder.alarms.latched:
+                    recorder.acknowledge(alarm, by=by, who=who, outcome=outcome, note=note)
+                    return None
+            past = self.records.alarm(room, alarm)
+            last = past.answers[-1] if past.answers else None
+            if last and (last.who, last.outcome, last.note) == (who, outcome, request.note):  # it was sent twice
+                return None if last.event == "acknowledged" else past
+            if self._note_on_answered("answered_again", room, request, by):
+                return past
+
+    def undo(self, room: str, alarm: str, *, by: str, who: str) -> None:
+        with self._room(room).recorder() as recorder:
+            recorder.undo(alarm, by=by, who=who)
+
+    def correct(self, room: str, alarm: str, *, by: str, who: str, outcome: str, note: str | None) -> None:
+        request = Acknowledgement.checked(alarm=alarm, who=who, outcome=outcome, note=note)
+        if self.records.alarm(room, alarm).outcome == outcome and not request.note:
+            return
+        if not self._note_on_answered("outcome_corrected", room, request, by):
+            raise InputError("This alarm is still waiting. Answer it first.")
+
+    def note(self, room: str, kind: str, fields: Mapping[str, Any]) -> None:
+        with self._room(room).recorder() as recorder:
+            recorder.note(kind, fields)
+
     def pause(self, room: str, *, by: str, who: str, minutes: float, reason: str, all: bool = False) -> None:
         with self._room(room).recorder() as recorder:
             recorder.pause(by=by, who=who, minutes=minutes, reason=reason, all=all)
@@ -148,38 +187,52 @@ class Ward:
         """Whether another process is watching it."""
         return self._rooms[room].is_taken
 
-    def history(self, room: str, since: datetime) -> list[PastAlarm]:
-        return alarm_history(self._room(room).plan.log, since)
-
     def picture(self, room: str, view: str) -> bytes | None:
         cameras = self._room(room).cameras
         return cameras.picture(view) if self._pictures else None
 
     def zones(self, room: str) -> Zones:
-        return self._room(room).cameras.room.zones
+        return zones_in_file(self._room(room).plan)
 
-    def set_zones(self, room: str, zones: Zones, *, who: str) -> None:
+    def why_zones_are_locked(self, room: str) -> str | None:
+        return why_not_drawable(self._room(room).plan, [other.plan for other in self._rooms.values()])
+
+    def set_zones(self, room: str, zones: Zones, began_from: Zones, *, who: str) -> None:
         chosen = self._room(room)
-        plan = chosen.plan
-        if plan.zones is None or not plan.room.views or not reads_zones(plan.model.sources):
-            raise InputError(f"{room} has no camera whose model reads zones.")
-        if sum(other.plan.zones == plan.zones for other in self._rooms.values()) > 1:
-            raise InputError(f"{room} shares its zones file with another room. Give it one of its own.")
+        problem = self.why_zones_are_locked(room)
+        if problem:
+            raise InputError(problem)
         with chosen.recorder() as recorder:
-            saved = save_room_zones(plan.zones, zones, plan.room.views)
-            chosen.cameras.set_zones(saved)
-            recorder.note("zones_changed", {"who": who, "zones": zones_hash(saved)})
+            saved = save_drawing(chosen.plan, zones, began_from)
+            if saved != chosen.cameras.room.zones:
+                chosen.cameras.set_zones(saved)
+                recorder.note("zones_changed", {"who": who, "zones": zones_hash(saved)})
+
+    def rules(self, room: str) -> RuleSet:
+        plan = self._room(room).plan
+        return with_policy(plan.model.rules, plan.policy)
+
+    def set_policy(self, room: str, alarm: str, settings: Mapping[str, Any], *, who: str) -> str:
+        return self._room(room).set_policy(alarm, settings, who)
 
     def metrics(self) -> str:
         return self._metrics.text()
 
     def health(self) -> Health:
-        return Health(room_problems(self.rooms()), self.broker_problems())
+        return Health(room_problems(self.rooms()), [each for problems in self.delivery_problems for each in problems()])
 
     def _room(self, name: str) -> WardRoom:
         if name not in self._rooms:
             raise InputError(f"There is no room called {name!r}. {suggest(name, self._rooms)}")
         return self._rooms[name]
+
+    def _note_on_answered(self, kind: str, room: str, request: Acknowledgement, by: str) -> bool:
+        """False if the alarm is waiting, as when its answer has just been undone."""
+        with self._room(room).recorder() as recorder:
+            if request.alarm in recorder.alarms.latched:
+                return False
+            recorder.note(kind, request.model_dump() | {"by": by})
+            return True
 
     def _announce_failure(self, status: RoomStatus) -> None:
         """These events are not logged, because the log may be what has failed."""

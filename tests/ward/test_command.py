@@ -164,6 +164,7 @@ def test_check_lists_every_problem_at_once(run, folder):
 def test_the_demonstration_passes_the_check(run):
     result = run("ward", "--demo", "--check", "--http", "127.0.0.1:0")
     assert result.status == 0 and "6 rooms" in result.out and f"Sign in as {demo.USER}" in result.err
+    assert run("ward", "--demo", "--check").err.splitlines()[0] == result.err.splitlines()[0]  # the same password
     (asleep,) = Path("runs").rglob("bed2.mp4")
     Path("ward.toml").write_text(f"format = 1\nfrozen_after = 0\n[rooms.bed2]\ncameras = {{ wall = '{asleep}' }}")
     assert events(run("ward", "ward.toml").out, "status")[-1]["tracked_state"] == "in_bed"

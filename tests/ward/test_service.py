@@ -142,7 +142,7 @@ def test_an_alarm_is_shown_answered_and_counted(start, source, tmp_path):
 
     ward.acknowledge("a", alarm["id"], by="board", who="nurse", outcome="real", note=None)
     assert not running.status("a").latched and running.status("a").alarm
-    assert [(past.who, past.outcome) for past in ward.history("a", began)] == [("nurse", "real")]
+    assert [(past.who, past.outcome) for past in ward.records.history("a", began)] == [("nurse", "real")]
     assert 'logipar_events_total{event="acknowledged",room="a"} 1.0' in ward.metrics()
     assert 'logipar_events_total{event="alarm",room="b"} 0.0' in ward.metrics()
     with pytest.raises(InputError, match="No alarm with that id"):
@@ -246,9 +246,9 @@ def test_a_lowered_rate_is_announced_and_logged(start, source, stack, monkeypatc
 def test_drawn_zones_are_checked_saved_applied_and_recorded(start, source, stack, tmp_path):
     running = start()
     with pytest.raises(InputError, match="no view called 'b'"):
-        running.ward.set_zones("a", (replace(BED, view="b"),), who="nurse")
+        running.ward.set_zones("a", (replace(BED, view="b"),), (), who="nurse")
     assert not (tmp_path / "a.zones.toml").exists()
-    running.ward.set_zones("a", (BED,), who="nurse")
+    running.ward.set_zones("a", (BED,), (), who="nurse")
     assert load_zones(tmp_path / "a.zones.toml") == running.ward.zones("a") == (BED,)
     assert running.event("a", "zones_changed")["zones"] == zones_hash((BED,))
     wait_until(lambda: source.zones_read == {"a": (BED,), "b": ()})
@@ -274,7 +274,7 @@ def test_people_keep_their_ids_and_alarms_across_a_change_of_zones_and_a_restart
     running = start()
     source.open = open_and_swap
     (alarm,) = waiting(running)
-    running.ward.set_zones("a", (BED,), who="nurse")
+    running.ward.set_zones("a", (BED,), (), who="nurse")
     wait_until(lambda: source.zones_read["a"] == (BED,))
     wait_for_a_moment(running)
     assert waiting(running) == [alarm]

@@ -12,7 +12,7 @@ from logipar.monitor.log.chain import Event, Record
 from logipar.monitor.log.moments import ColumnFacts, engine_time
 from logipar.monitor.log.old_formats import FIRST_WITH_PEOPLE
 from logipar.monitor.log.reading import Entry, LogReader
-from logipar.monitor.log.records import ImpossibleRecordError, all_events
+from logipar.monitor.log.records import SETTING_THE_OUTCOME, ImpossibleRecordError, all_events
 from logipar.ruleset import RuleSet
 from logipar.ruleset.alarms import Condition
 from logipar.ruleset.parts import NOT_WATCHED
@@ -241,8 +241,9 @@ class _Comparison:
         if event["event"] == "alarm" and record["type"] == "moment" and event["name"] != NOT_WATCHED:
             self._alarm_ids[self._moment_count, event["name"], event["person"]] = event["id"]
             self._result.logged += self._is_in_period(record["clock"])
-        if event["event"] == "acknowledged":
+        if event["event"] in SETTING_THE_OUTCOME:
             self._outcomes[event["alarm"]] = event.get("outcome")
+        if event["event"] == "acknowledged":
             alarm = self._alarms.open.get(event["alarm"])
             answered = alarm.condition if alarm and alarm.is_on else None
         for simulation in self._simulations:

@@ -8,6 +8,7 @@ from logipar.decide import priority_of
 from logipar.monitor.alarms import BREAK, Alarms
 from logipar.monitor.log.chain import Event, Record
 from logipar.monitor.log.moments import conditions_of
+from logipar.monitor.log.records import SETTING_THE_OUTCOME
 from logipar.ruleset import RuleSet
 from logipar.ruleset.alarms import Condition
 
@@ -21,7 +22,7 @@ class EventChecker:
     def __init__(self) -> None:
         self.alarms = Alarms()
         self.counts: Counter[str] = Counter()  # of each kind of event
-        self.outcomes: Counter[str] = Counter()
+        self.outcomes: dict[str, str | None] = {}  # by the alarm's id
         self._was_pause_overdue = False
 
     def check_record(self, record: Record, rules: RuleSet | None, *, is_first: bool) -> None:
@@ -84,6 +85,8 @@ class EventChecker:
                 raise ValueError(f"its {event['event']} event names an alarm that is not on")
             case "acknowledged" | "escalated" if alarm is None or alarm.is_answered:
                 raise ValueError(f"its {event['event']} event names an alarm that is not waiting")
+            case "answer_undone" | "answered_again" | "outcome_corrected" if alarm and not alarm.is_answered:
+                raise ValueError(f"its {event['event']} event names an alarm that has no answer")
             case "reminder" if alarm is None:
                 raise ValueError("it reminds of an alarm that is over")
             case "escalated" if alarm and alarm.escalated:
@@ -94,8 +97,8 @@ class EventChecker:
     def _apply(self, event: Event) -> None:
         self.alarms.apply(event)
         self.counts[event["event"]] += 1
-        if event["event"] == "acknowledged" and event.get("outcome"):
-            self.outcomes[event["outcome"]] += 1
+        if event["event"] in SETTING_THE_OUTCOME:
+            self.outcomes[event["alarm"]] = event.get("outcome")
 
     def _check_pause_length(self, clock: str) -> None:
         """The time may run out while one moment is being decided, but the next must see it."""

@@ -17,6 +17,7 @@ _HASH_BYTES = 67  # a line's hash, and what follows it
 class EventLine(NamedTuple):
     path: Path
     record: Record
+    offset: int
 
 
 class _Scan(NamedTuple):
@@ -43,7 +44,7 @@ def folder_event_lines(files: Sequence[DayFile]) -> Iterator[EventLine]:
         except FileNotFoundError:  # it has just expired
             continue
         except OSError as error:
-            raise _unreadable_error(path, error) from None
+            raise unreadable_error(path, error) from None
 
 
 def file_event_lines(path: Path) -> list[EventLine]:
@@ -51,7 +52,7 @@ def file_event_lines(path: Path) -> list[EventLine]:
         with path.open("rb") as file:
             return _lines_at(path, file, scan(file, 0)[0])
     except OSError as error:
-        raise _unreadable_error(path, error) from None
+        raise unreadable_error(path, error) from None
 
 
 def scan(file: BinaryIO, start: int) -> tuple[list[int], int]:
@@ -82,15 +83,15 @@ def record_at(file: BinaryIO, offset: int) -> Record | None:
 
 def _scan_on(path: Path, file: BinaryIO) -> list[int]:
     earlier = _newest_scans.get(path.parent)
-    if earlier is None or _hash_before(file, earlier.end) != earlier.last_hash:
+    if earlier is None or hash_before(file, earlier.end) != earlier.last_hash:
         earlier = _Scan([], 0, b"")
     added, end = scan(file, earlier.end)
     offsets = earlier.offsets + added
-    _newest_scans[path.parent] = _Scan(offsets, end, _hash_before(file, end))
+    _newest_scans[path.parent] = _Scan(offsets, end, hash_before(file, end))
     return offsets
 
 
-def _hash_before(file: BinaryIO, end: int) -> bytes:
+def hash_before(file: BinaryIO, end: int) -> bytes:
     return os.pread(file.fileno(), _HASH_BYTES, max(0, end - _HASH_BYTES))
 
 
@@ -101,7 +102,7 @@ def _listed_lines(path: Path, file: BinaryIO, next_file: DayFile) -> list[EventL
     if day is None or day["type"] != "day":
         return None
     size = os.fstat(file.fileno()).st_size
-    if not _hash_before(file, size).startswith(day["previous"].encode()):
+    if not hash_before(file, size).startswith(day["previous"].encode()):
         return None
     offsets = [offset for offset in day["previous_events"] if offset < size]
     lines = _lines_at(path, file, offsets)
@@ -113,9 +114,9 @@ def _lines_at(path: Path, file: BinaryIO, offsets: list[int]) -> list[EventLine]
     for offset in offsets:
         record = record_at(file, offset)
         if record:
-            lines.append(EventLine(path, record))
+            lines.append(EventLine(path, record, offset))
     return lines
 
 
-def _unreadable_error(path: Path, error: OSError) -> InputError:
+def unreadable_error(path: Path, error: OSError) -> InputError:
     return InputError(f"{path}: cannot be read ({error.strerror}). Check the path.")

@@ -36,7 +36,7 @@ class _Raising(NamedTuple):
 def explain_alarm(rules: RuleSet, log: Path, alarm_id: str | None, questions: Questions) -> Explanation:
     """Under the rules that raised it, which may be a copy beside the log."""
     lines = list(folder_event_lines(require_day_files(log))) if log.is_dir() else file_event_lines(log)
-    alarms = past_alarms(lines)
+    alarms = past_alarms(line.record for line in lines)
     if alarm_id is None or alarm_id not in alarms:
         raise InputError(_no_such_alarm(log, alarm_id, alarms))
     event, line, run = next(raising for raising in _raisings(lines) if raising.event["id"] == alarm_id)
@@ -119,9 +119,12 @@ def _story(alarm: PastAlarm, event: Event, moment: Record) -> list[str]:
     if alarm.acknowledged is None:
         return [*lines, "Nobody has acknowledged it."]
     who = f" by {alarm.who}" if alarm.who else ""
-    outcome = f", as {alarm.outcome}" if alarm.outcome else ""
+    first = [answer for answer in alarm.answers if answer.event == "acknowledged"][-1]
+    outcome = f", as {first.outcome}" if first.outcome else ""
     note = f" Note: {alarm.note}" if alarm.note else ""
-    return [*lines, f"It was acknowledged{who} at {alarm.acknowledged}{outcome}.{note}"]
+    lines.append(f"It was acknowledged{who} at {alarm.acknowledged}{outcome}.{note}")
+    corrections = [answer for answer in alarm.answers if answer.event == "outcome_corrected"]
+    return [*lines, *(f"{each.who} corrected that to {each.outcome} at {each.clock}." for each in corrections)]
 
 
 def _no_such_alarm(log: Path, alarm_id: str | None, alarms: dict[str, PastAlarm]) -> str:

@@ -2,11 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import quote
 
 from logipar.errors import InputError
 from logipar.files import STARTER_FOLDER
@@ -16,8 +17,10 @@ from logipar.ruleset import RuleSet
 OWNER_ONLY = 0o600
 FINGERPRINT_DIGITS = 12  # in a file's name, and in messages
 
+_LONGEST_NUMBER = 63  # digits, in a room's name
 _EARLIER_STARTERS = STARTER_FOLDER / "earlier"
 _DAY_FILE_NAME = re.compile(r"([0-9]{6,9})_([0-9]{4}-[0-9]{2}-[0-9]{2})\.jsonl")
+_BY_PRODUCT_NAME = re.compile(r"(?:\.summary|figures)_([0-9]{4}-[0-9]{2}-[0-9]{2})_.*\.jsonl?")
 
 
 class LogInUseError(InputError):
@@ -48,6 +51,28 @@ def day_files(folder: Path) -> list[DayFile]:
         if match:
             files.append(DayFile(int(match[1]), match[2], folder / name))
     return sorted(files)
+
+
+def room_folders(logs: Path) -> dict[str, Path]:
+    """Those of a ward's folder that hold a log, by name."""
+    folders = [path for path in logs.iterdir() if path.is_dir() and day_files(path)]
+    return {path.name: path for path in sorted(folders, key=lambda path: _in_natural_order(path.name))}
+
+
+def summary_path(file: DayFile) -> Path:
+    return file.path.with_name(f".summary_{file.day}_{file.number}.json")
+
+
+def figures_path(folder: Path, alarm_clock: str, alarm_id: str) -> Path:
+    return folder / f"figures_{_day(datetime.fromisoformat(alarm_clock))}_{quote(alarm_id, safe='')}.jsonl"
+
+
+def remove_by_products(folder: Path, kept_days: Collection[str]) -> None:
+    """The summaries and figures of the days whose files are gone."""
+    for path in folder.iterdir():
+        match = _BY_PRODUCT_NAME.fullmatch(path.name)
+        if match and match[1] not in kept_days:
+            path.unlink(missing_ok=True)
 
 
 def files_of_period(files: list[DayFile], since: datetime | None, until: datetime | None) -> list[DayFile]:
@@ -124,3 +149,8 @@ def create_whole(path: Path, content: bytes) -> int:
 
 def _day(time: datetime) -> str:
     return time.astimezone(UTC).date().isoformat()
+
+
+def _in_natural_order(name: str) -> str:
+    """So that bed2 comes before bed10."""
+    return re.sub("[0-9]+", lambda digits: digits[0].zfill(_LONGEST_NUMBER), name.casefold())

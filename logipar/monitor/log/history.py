@@ -5,10 +5,19 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from logipar.monitor.log.chain import Event
-from logipar.monitor.log.event_lines import EventLine, folder_event_lines
+from logipar.monitor.log.chain import Event, Record
+from logipar.monitor.log.day_summaries import day_summaries
 from logipar.monitor.log.folder import day_files, files_of_period
-from logipar.monitor.log.records import all_events
+from logipar.monitor.log.records import ANSWERS, all_events
+
+
+@dataclass(frozen=True)
+class Answer:
+    event: str  # one of ANSWERS
+    clock: str
+    who: str | None
+    outcome: str | None
+    note: str | None
 
 
 @dataclass(frozen=True)
@@ -22,27 +31,51 @@ class PastAlarm:
     message: str
     ended: str | None = None  # the clock at which it ended, or at which a restart or a new alarm took its place
     escalated: bool = False
-    acknowledged: str | None = None  # the clock of the acknowledgement
+    acknowledged: str | None = None  # the clock of the first answer that was not undone
     who: str | None = None
-    outcome: str | None = None
+    outcome: str | None = None  # that answer's, unless it has been corrected
     note: str | None = None
     name: str = ""
     priority: str = "high"
     person: int | None = None
+    answers: tuple[Answer, ...] = ()  # all that staff have said of it, in order
+
+    @property
+    def seconds_on(self) -> float | None:
+        return self._seconds_until(self.ended)
+
+    @property
+    def seconds_to_answer(self) -> float | None:
+        return self._seconds_until(self.acknowledged)
+
+    def _seconds_until(self, clock: str | None) -> float | None:
+        if clock is None:
+            return None
+        return (datetime.fromisoformat(clock) - datetime.fromisoformat(self.clock)).total_seconds()
 
 
-def alarm_history(folder: Path, since: datetime) -> list[PastAlarm]:
+def alarm_history(folder: Path, since: datetime, *, keep_summaries: bool = False) -> list[PastAlarm]:
     """The alarms raised since then, oldest first. The log may be being written."""
     since = since.astimezone(UTC)
     files = files_of_period(day_files(folder), since, None) if folder.exists() else []
-    alarms = past_alarms(folder_event_lines(files))
+    alarms = past_alarms(record for day in day_summaries(files, keep=keep_summaries) for record in day.records)
     return [alarm for alarm in alarms.values() if datetime.fromisoformat(alarm.clock) >= since]
 
 
-def past_alarms(lines: Iterable[EventLine]) -> dict[str, PastAlarm]:
+def find_alarm(folder: Path, alarm_id: str) -> PastAlarm | None:
+    """It reads back from the newest day, since most that are asked for are recent."""
+    records: list[Record] = []
+    for day in day_summaries(reversed(day_files(folder) if folder.exists() else [])):
+        records = day.records + records
+        if any(event["id"] == alarm_id for record in day.records for event in record["events"]):
+            return past_alarms(records).get(alarm_id)
+    return None
+
+
+def past_alarms(records: Iterable[Record]) -> dict[str, PastAlarm]:
     """By id, oldest first."""
     alarms: dict[str, PastAlarm] = {}
-    for _, record in lines:
+    for record in records:
         for event in all_events(record):
             if event["event"] == "alarm" and "name" not in event:  # before format 3, one alarm was on at a time
                 _end_newest(alarms, event["clock"])
@@ -70,16 +103,21 @@ def _apply(alarms: dict[str, PastAlarm], event: Event) -> None:
     alarm = alarms.get(event.get("alarm") or "")
     if alarm is None:
         return
-    match event["event"]:
-        case "alarm_ended":
-            alarms[alarm.id] = replace(alarm, ended=event["clock"])
-        case "escalated":
-            alarms[alarm.id] = replace(alarm, escalated=True)
+    if event["event"] == "alarm_ended":
+        alarms[alarm.id] = replace(alarm, ended=event["clock"])
+    elif event["event"] == "escalated":
+        alarms[alarm.id] = replace(alarm, escalated=True)
+    elif event["event"] in ANSWERS:
+        answer = Answer(event["event"], event["clock"], event.get("who"), event.get("outcome"), event.get("note"))
+        alarms[alarm.id] = _with_answer(replace(alarm, answers=(*alarm.answers, answer)), answer)
+
+
+def _with_answer(alarm: PastAlarm, answer: Answer) -> PastAlarm:
+    match answer.event:
         case "acknowledged":
-            alarms[alarm.id] = replace(
-                alarm,
-                acknowledged=event["clock"],
-                who=event.get("who"),
-                outcome=event.get("outcome"),
-                note=event.get("note"),
-            )
+            return replace(alarm, acknowledged=answer.clock, who=answer.who, outcome=answer.outcome, note=answer.note)
+        case "answer_undone":
+            return replace(alarm, acknowledged=None, who=None, outcome=None, note=None)
+        case "outcome_corrected":
+            return replace(alarm, outcome=answer.outcome)
+    return alarm

@@ -65,7 +65,7 @@ class _Stretch:
 
 def labelled_alarms(log: Path, choices: Choices) -> LabelledAlarms:
     lines = folder_event_lines(require_day_files(log)) if log.is_dir() else file_event_lines(log)
-    alarms = [alarm for alarm in past_alarms(lines).values() if _is_in_period(alarm, choices)]
+    alarms = [alarm for alarm in past_alarms(line.record for line in lines).values() if _is_in_period(alarm, choices)]
     answered = [alarm for alarm in alarms if alarm.outcome in choices.is_real]
     wanted = {alarm.id: alarm for alarm in answered if alarm.name != NOT_WATCHED}
     about_no_one = Counter((str(alarm.outcome), alarm.name) for alarm in answered if alarm.name == NOT_WATCHED)

@@ -10,6 +10,11 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, Strict, Valid
 
 from logipar.monitor.log.chain import FORMAT, BrokenLogError, Record
 
+# Kinds of event.
+SETTING_THE_OUTCOME = ("acknowledged", "answer_undone", "outcome_corrected")
+ANSWERS = (*SETTING_THE_OUTCOME, "answered_again")
+ABOUT_ALARMS = ("alarm", "alarm_ended", "escalated", *ANSWERS)
+
 _MAX_INTEGER = 2**63
 _MAX_SECONDS = 1e10  # over 300 years
 
@@ -206,6 +211,21 @@ class _OpenAlarm(_Latched, _Identity):
     raised_at: float
     last_paged_at: float
     reminders: _Count
+    answered_by: str | None = None
+    notified: list[str] = []
+
+
+class _AnswerUndone(_Acknowledged):
+    waiting: _OpenAlarm
+    figure: list[Any] = []
+
+
+class _Notified(_AboutAlarm):
+    target: str
+
+
+class _HeldBack(_Event):
+    label: str | None = None
 
 
 class _Open(_Fields):
@@ -273,6 +293,7 @@ class _Start(_Checkpoint, _Run):
     run: _RunWithPolicy
     cameras: dict[str, str]
     fps: Annotated[float, Field(gt=0)]
+    ward: str | None = None
     lost: _Lost | None
 
 
@@ -291,6 +312,11 @@ _EVENTS: dict[str, type[_Event]] = {
     "alarm_changed": _AlarmChanged,
     "alarm_ended": _AboutAlarm,
     "acknowledged": _Acknowledged,
+    "answer_undone": _AnswerUndone,
+    "answered_again": _Acknowledged,
+    "outcome_corrected": _Acknowledged,
+    "notified": _Notified,
+    "held_back": _HeldBack,
     "escalated": _AboutAlarm,
     "reminder": _AboutAlarm,
     "paused": _Paused,

@@ -31,7 +31,7 @@ from logipar.scene import Person
 BULKY_KEYS = ("why", "counterfactual", "figure", "facts", "latched")
 NO_START = (0, "")
 
-_DELIVERED_KINDS = ("alarm", "escalated", "acknowledged", "alarm_ended", "log_damaged")
+_DELIVERED_KINDS = ("alarm", "escalated", "acknowledged", "answer_undone", "alarm_ended", "log_damaged")
 _MOST_UNDELIVERED = 200
 _CHECKPOINT = re.compile(rb'\{"line":\d+,"type":"(day|start|checkpoint)","format":3,')
 

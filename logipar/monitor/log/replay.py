@@ -1,5 +1,6 @@
 """Checking an audit log: its chain, and that SWI-Prolog derives each state and alarm from the logged facts."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -130,7 +131,7 @@ class _RecordChecker:
         result.escalations = self._events.counts["escalated"]
         result.pauses = self._events.counts["paused"]
         result.held_back = self._events.counts["held_back"]
-        result.outcomes = dict(self._events.outcomes)
+        result.outcomes = dict(Counter(filter(None, self._events.outcomes.values())))
         result.unacknowledged = list(self._events.alarms.latched)
         result.line = self._reader.last_line.number
         result.hash = self._reader.last_line.hash
@@ -170,6 +171,8 @@ class _RecordChecker:
         if start["lost"]:
             self._result.notes.append(f"Before {place}, {start['lost']['lines']:,} lines were lost to a full disk.")
             self._prolog = None
+        elif any(event["event"] == "policy_changed" for event in start["events"]):
+            self._result.notes.append(f"At {place}, the resident's policy was changed.")
         elif self._run:
             self._result.notes.append(f"The run before {place} has no stop record.")
         self._begin_run(entry, began_earlier=False)

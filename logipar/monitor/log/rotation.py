@@ -11,7 +11,15 @@ from pathlib import Path
 
 from logipar.errors import InputError
 from logipar.monitor.log.chain import FORMAT, Line, Record, chained_line
-from logipar.monitor.log.folder import DayFile, LogInUseError, create_whole, day_file, day_files, rules_copy_path
+from logipar.monitor.log.folder import (
+    DayFile,
+    LogInUseError,
+    create_whole,
+    day_file,
+    day_files,
+    remove_by_products,
+    rules_copy_path,
+)
 from logipar.monitor.log.reading import day_record
 from logipar.progress import log
 from logipar.ruleset import RuleSet
@@ -84,6 +92,8 @@ class Rotation:
             os.fsync(self._descriptor)  # the removal is on record before it is done
             for file in expired:
                 file.path.unlink()
+            if expired:
+                remove_by_products(self.folder, {file.day for file in day_files(self.folder)})
         except OSError as error:
             log.error("%s: old files were not removed (%s). It is tried again tomorrow.", self.folder, error.strerror)
         return descriptor, first_line

@@ -9,9 +9,12 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from logipar.errors import InputError
+from logipar.review.pages import STYLE_SHEET
 from logipar.ward.board.api import Api
 from logipar.ward.board.cookies import Cookies
-from logipar.ward.board.guard import Guard, refusal
+from logipar.ward.board.guard import Guard
+from logipar.ward.board.refusals import refusal
+from logipar.ward.board.review_api import ReviewApi
 from logipar.ward.board.sessions import Sessions
 from logipar.ward.board.sign_in import SignIn
 from logipar.ward.board.site import Site
@@ -25,16 +28,19 @@ _MAX_BODY_BYTES = 200_000
 _SECONDS_IN_AN_HOUR = 3600
 
 
-def create_app(ward: WardControl, settings: BoardSettings, site: Site, users_file: UsersFile) -> Guard:
-    sessions = Sessions(settings.session_hours * _SECONDS_IN_AN_HOUR)
+def create_app(
+    ward: WardControl, settings: BoardSettings, site: Site, users_file: UsersFile, sessions_file: Path
+) -> Guard:
+    sessions = Sessions(settings.session_hours * _SECONDS_IN_AN_HOUR, sessions_file)
     cookies = Cookies(is_https=site.is_https)
     static_files = [file for file in (_FOLDER / "static").iterdir() if file.suffix in _MEDIA_TYPES]
     app = Starlette(
         routes=[
             _file_route("/", _FOLDER / "board.html"),
-            *(_file_route(f"/static/{file.name}", file) for file in static_files),
+            *(_file_route(f"/static/{file.name}", file) for file in [*static_files, STYLE_SHEET]),
             *SignIn(sessions, cookies).routes(),
             *Api(ward, sessions, allows_pictures=settings.pictures).routes(),
+            *ReviewApi(ward).routes(),
         ],
         exception_handlers={InputError: _refuse, ValidationError: _refuse, ClientDisconnect: _refuse},
         max_body_size=_MAX_BODY_BYTES,

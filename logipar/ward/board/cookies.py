@@ -33,4 +33,5 @@ class Cookies:
         return f"{prefix}logipar-{kind}-{owner}"
 
     def _set(self, response: Response, name: str, value: str, seconds: int) -> None:
-        response.set_cookie(name, value, max_age=seconds, secure=self._is_https, httponly=True, samesite="strict")
+        # Lax, so that a link in a message opens signed in. Another site's requests are refused by their Origin.
+        response.set_cookie(name, value, max_age=seconds, secure=self._is_https, httponly=True, samesite="lax")

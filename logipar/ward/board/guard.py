@@ -5,7 +5,7 @@ import hmac
 import anyio
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
-from starlette.responses import JSONResponse, RedirectResponse, Response
+from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from logipar.errors import InputError
@@ -13,11 +13,13 @@ from logipar.progress import log
 from logipar.ward.board.cookies import Cookies
 from logipar.ward.board.pace import Pace
 from logipar.ward.board.passwords import hash_token
+from logipar.ward.board.refusals import refusal, refusal_for
 from logipar.ward.board.sessions import Session, Sessions
 from logipar.ward.board.site import Site
 from logipar.ward.board.users import Users, UsersFile
 
-OPEN_PATHS = frozenset({"/sign-in", "/static/base.css", "/static/icon.svg"})
+_FILES_OF_THE_SIGN_IN_PAGE = ("/static/base.css", "/static/icon.svg")
+OPEN_PATHS = frozenset({"/sign-in", "/sign-out", *_FILES_OF_THE_SIGN_IN_PAGE})
 TOKEN_PATHS = frozenset({"/metrics", "/health"})
 
 _READING_METHODS = ("GET", "HEAD")
@@ -32,10 +34,6 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",  # under no-referrer, a form's Origin is "null"
     "X-Content-Type-Options": "nosniff",
 }
-
-
-def refusal(status: int, message: str) -> Response:
-    return JSONResponse({"error": message}, status)
 
 
 def client_ip(request: Request) -> str:
@@ -94,13 +92,15 @@ class Guard:
 
     def _refuse_unknown(self, request: Request, users: Users | None, session: Session | None) -> Response | None:
         path = request.scope["path"]
+        if path in _FILES_OF_THE_SIGN_IN_PAGE:
+            return None
         if users is None:
-            return refusal(503, "The board's users file cannot be read. Tell whoever runs the ward.")
+            return refusal_for(request, 503, "The board's users file cannot be read. Tell whoever runs the ward.")
         if session or path in OPEN_PATHS or (path in TOKEN_PATHS and _has_token(request, users)):
             return None
         if path == "/" and request.method in _READING_METHODS:
             return RedirectResponse("/sign-in", 303)
-        response = refusal(401, "You are not signed in.")
+        response = refusal_for(request, 401, "You are not signed in.")
         response.headers["WWW-Authenticate"] = "Bearer"
         return response
 

@@ -1,47 +1,36 @@
 """The ward's past alarms: for each room, how many were false and how long they waited."""
 
-import statistics
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict
-from datetime import datetime
 from typing import Any
 
 from logipar.monitor.log.history import PastAlarm
+from logipar.review.handover import AlarmFigures, result_of
+from logipar.text import in_words
 
-MAX_ALARMS_LISTED = 200
 
-
-def summarise(alarms_by_room: Mapping[str, Sequence[PastAlarm]]) -> dict[str, Any]:
-    """The figures count every alarm. Only the newest are listed."""
+def summarise(
+    alarms_by_room: Mapping[str, Sequence[PastAlarm]], present: Collection[str], listed: int
+) -> dict[str, Any]:
+    """The figures count every alarm, and the newest are listed. A room that is not `present` is one of the past."""
     pairs = [(room, alarm) for room, alarms in alarms_by_room.items() for alarm in alarms]
     pairs.sort(key=lambda pair: pair[1].clock, reverse=True)
     return {
-        "rooms": [{"room": room, **_figures(alarms)} for room, alarms in alarms_by_room.items()],
-        "total": _figures([alarm for _, alarm in pairs]),
-        "alarms": [
-            {"room": room, **asdict(alarm), "seconds_to_answer": _seconds_to_answer(alarm)}
-            for room, alarm in pairs[:MAX_ALARMS_LISTED]
+        "rooms": [
+            {"room": room, "is_present": room in present, **asdict(AlarmFigures.of(alarms))}
+            for room, alarms in alarms_by_room.items()
+            if alarms or room in present
         ],
+        "total": asdict(AlarmFigures.of([alarm for _, alarm in pairs])),
+        "alarms": [_listed(room, alarm) for room, alarm in pairs[:listed]],
     }
 
 
-def _figures(alarms: Sequence[PastAlarm]) -> dict[str, Any]:
-    outcomes = Counter(alarm.outcome for alarm in alarms)
-    waits = [seconds for seconds in map(_seconds_to_answer, alarms) if seconds is not None]
-    return {
-        "alarms": len(alarms),
-        "real": outcomes["real"],
-        "assisted": outcomes["assisted"],
-        "false": outcomes["false"],
-        "unanswered": len(alarms) - len(waits),
-        "escalated": sum(alarm.escalated for alarm in alarms),
-        "median_seconds": statistics.median(waits) if waits else None,
-        "longest_seconds": max(waits, default=None),
+def _listed(room: str, alarm: PastAlarm) -> dict[str, Any]:
+    return asdict(alarm) | {
+        "room": room,
+        "label": in_words(alarm.label),
+        "result": result_of(alarm),
+        "seconds_on": alarm.seconds_on,
+        "seconds_to_answer": alarm.seconds_to_answer,
     }
-
-
-def _seconds_to_answer(alarm: PastAlarm) -> float | None:
-    if alarm.acknowledged is None:
-        return None
-    return (datetime.fromisoformat(alarm.acknowledged) - datetime.fromisoformat(alarm.clock)).total_seconds()

@@ -5,6 +5,7 @@ import ssl
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import uvicorn
 
@@ -40,7 +41,7 @@ def check_board(settings: BoardSettings, address: str | None = None) -> list[str
 
 
 @contextmanager
-def serving(ward: WardControl, settings: BoardSettings, address: str) -> Iterator[str]:
+def serving(ward: WardControl, settings: BoardSettings, address: str, sessions_file: Path) -> Iterator[str]:
     """Serve the board at HOST:PORT for as long as the block runs. Yields the URL to open."""
     problems = check_board(settings, address)
     if problems or settings.users is None:
@@ -50,7 +51,7 @@ def serving(ward: WardControl, settings: BoardSettings, address: str) -> Iterato
     if settings.proxy and not settings.proxy_ip and not is_loopback(wanted.host):
         log.warning("[board] has no `proxy_ip`, so one guesser of passwords slows every new browser. Add it.")
     config = uvicorn.Config(
-        create_app(ward, settings, site, UsersFile(settings.users)),
+        create_app(ward, settings, site, UsersFile(settings.users), sessions_file),
         ssl_certfile=settings.certificate,
         ssl_keyfile=settings.key,
         proxy_headers=settings.proxy is not None,

@@ -69,6 +69,14 @@ def plan_site(settings: BoardSettings, address: Address) -> Site:
     return site
 
 
+def url_for_links(served_at: str, settings: BoardSettings) -> str:
+    """A link must name the board as its certificate and its cookies do."""
+    if settings.proxy or not settings.hosts:
+        return served_at
+    parts = urlsplit(served_at)
+    return f"{parts.scheme}://{Address(_host_name(settings.hosts[0]), parts.port or _HTTPS_PORT)}/"
+
+
 def is_loopback(host: str) -> bool:
     return host == "localhost" or (_is_ip_address(host) and ipaddress.ip_address(host).is_loopback)
 

@@ -6,13 +6,16 @@ from typing import Any, Literal, TypedDict
 
 from logipar.monitor.live_facts import Figure
 from logipar.ruleset.parts import PRIORITIES
-from logipar.ward.control import RoomStatus
+from logipar.text import in_words
+from logipar.ward.control import GivenAnswer, RoomStatus
 
 Condition = Literal["alarm", "answered", "unwatched", "paused", "impaired", "well"]
 
 MAX_ALARMS_LISTED = 50
 _MIN_SECONDS_UNDECIDED = 5.0
 _MISSED_MOMENTS = 3
+_MOST_FIGURES = 4
+_SECONDS_ANSWER_SHOWN = 300
 
 
 class WaitingAlarm(TypedDict):
@@ -25,6 +28,15 @@ class WaitingAlarm(TypedDict):
     seconds: float  # since it was raised
     is_on: bool
     is_escalated: bool
+    figures: list[Figure]  # only of the most urgent few
+
+
+class AnsweredAlarm(TypedDict):
+    id: str
+    label: str
+    who: str | None
+    outcome: str | None
+    is_on: bool
 
 
 class Tile(TypedDict):
@@ -38,8 +50,8 @@ class Tile(TypedDict):
     notices: list[str]  # all that is amiss, worst first
     alarms: list[WaitingAlarm]  # the most urgent first, and then the newest
     alarm_count: int
-    is_escalated: bool
-    figures: list[Figure]  # at the first of those
+    answers: list[AnsweredAlarm]  # to the alarms that are still on, and those of the last minutes; the newest last
+    is_unheard: bool  # whether it is not watched, and can raise no alarm to say so
     pause: str | None  # who paused it, and why
 
 
@@ -47,11 +59,14 @@ def tile(room: RoomStatus, now: datetime) -> Tile:
     outage = _outage(room, now)
     notices = _notices(room, now)
     condition = _condition(room, outage, notices)
-    headline = _in_words(room.label or room.state or "")
+    headline = in_words(room.label or room.state or "")
     seconds = _seconds_since(room.since, now) if room.since else None
     newest_first = reversed(room.latched)
     listed = sorted(newest_first, key=lambda alarm: PRIORITIES.index(alarm["priority"]))[:MAX_ALARMS_LISTED]
     people = {alarm["person"] for alarm in room.latched} - {None}
+    alarms = [_waiting_alarm(alarm, now, names_person=len(people) > 1) for alarm in listed]
+    for alarm in alarms[_MOST_FIGURES:]:
+        alarm["figures"] = []
     if outage:
         headline = outage
         seconds = None
@@ -66,10 +81,10 @@ def tile(room: RoomStatus, now: datetime) -> Tile:
         headline=headline,
         seconds=seconds,
         notices=notices,
-        alarms=[_waiting_alarm(alarm, now, names_person=len(people) > 1) for alarm in listed],
+        alarms=alarms,
         alarm_count=len(room.latched),
-        is_escalated=any(alarm.get("escalated") for alarm in room.latched),
-        figures=list(listed[0].get("figure") or []) if listed else [],
+        answers=[_answered_alarm(answer) for answer in room.answers if _is_shown(answer, now)],
+        is_unheard=bool(room.failure) and not room.can_raise_alarms,
         pause=_pause_in_words(room.pause) if room.pause else None,
     )
 
@@ -116,9 +131,9 @@ def _notices(room: RoomStatus, now: datetime) -> list[str]:
         minutes_left = max(-_seconds_since(room.pause["until"], now) / 60, 1)
         which = "All alarms" if room.pause["all"] else "All but high alarms"
         notices.append(f"{which} off for {minutes_left:.0f} min")
-    notices += [f"Held back: {_in_words(name)}" for name in room.held_back]
+    notices += [f"Held back: {in_words(label)}" for label in room.held_back]
     notices += [f"Camera {view}: {fault}" for view, fault in room.camera_faults.items()]
-    notices += [f"Sensor {name}: silent" for name in room.stale_sensors]
+    notices += [f"Sensor {name.replace('_', ' ')}: silent" for name in room.stale_sensors]
     if room.alarm_possible:
         notices.append("An alarm cannot be ruled out")
     if room.log_error:
@@ -131,7 +146,7 @@ def _notices(room: RoomStatus, now: datetime) -> list[str]:
 
 
 def _waiting_alarm(alarm: Mapping[str, Any], now: datetime, *, names_person: bool) -> WaitingAlarm:
-    label = _in_words(alarm.get("label") or alarm["state"])
+    label = in_words(alarm.get("label") or alarm["state"])
     seconds = _seconds_since(alarm["clock"], now)
     reason = (alarm["message"] or "").split(" Why: ", 1)[-1]  # the card's heading has the room and the state already
     person = f" (person {alarm['person']})"
@@ -143,24 +158,27 @@ def _waiting_alarm(alarm: Mapping[str, Any], now: datetime, *, names_person: boo
         person=alarm["person"],
         priority=alarm["priority"],
         label=label,
-        reason=_capitalised(reason),
+        reason=in_words(reason),
         seconds=seconds,
         is_on=alarm["is_on"],
         is_escalated=alarm["escalated"],
+        figures=list(alarm.get("figure") or []),
     )
+
+
+def _answered_alarm(answer: GivenAnswer) -> AnsweredAlarm:
+    return AnsweredAlarm(
+        id=answer.alarm, label=in_words(answer.label), who=answer.who, outcome=answer.outcome, is_on=answer.is_on
+    )
+
+
+def _is_shown(answer: GivenAnswer, now: datetime) -> bool:
+    return answer.is_on or (answer.time is not None and (now - answer.time).total_seconds() < _SECONDS_ANSWER_SHOWN)
 
 
 def _pause_in_words(pause: Mapping[str, Any]) -> str:
     reason = f": {pause['reason']}" if pause.get("reason") else ""
     return f"Paused by {pause['who']}{reason}"
-
-
-def _in_words(label: str) -> str:
-    return _capitalised(label.replace("_", " "))
-
-
-def _capitalised(text: str) -> str:
-    return text[:1].upper() + text[1:]
 
 
 def _seconds_since(clock: str, now: datetime) -> float:

@@ -4,7 +4,7 @@ import os
 import re
 import stat
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,20 +17,26 @@ from logipar.limits import USERS_FILE_BYTES
 from logipar.progress import log
 from logipar.toml_text import parse_toml_text
 from logipar.ward.board.passwords import hash_password, hash_token, random_password, random_token
+from logipar.ward.board.roles import ROLES, Role
 
-FORMAT = 1
+FORMAT = 2
+_FORMAT_WITHOUT_ROLES = 1
 MAX_NAME_LENGTH = 60
 
 _HASH_PATTERNS = {
     "users": re.compile(r"\$argon2id\$v=19\$m=\d+,t=\d+,p=\d+\$[A-Za-z0-9+/]{22}\$[A-Za-z0-9+/]{43}"),
     "tokens": re.compile(r"[0-9a-f]{64}"),
 }
-_NEW_FILE = f"# Written by `logipar ward-user`. It holds hashes, not passwords.\nformat = {FORMAT}\n"
+_NEW_FILE = f"# Written by `logipar ward-user`. It holds hashes, not passwords.\nformat = {_FORMAT_WITHOUT_ROLES}\n"
 
 
 class Users(NamedTuple):
     password_hashes: dict[str, str]  # by name
     token_hashes: dict[str, str]
+    roles: Mapping[str, Role] = {}
+
+    def role_of(self, name: str) -> Role:
+        return self.roles.get(name, Role.MANAGE)
 
     def find(self, typed_name: str) -> str | None:
         """The user's name as the file spells it."""
@@ -71,20 +77,24 @@ def load_users(path: Path) -> Users:
         return _parse(text)
 
 
-def set_password(path: Path, name: str, password: str) -> None:
+def set_password(path: Path, name: str, password: str, role: str | None = None) -> None:
     """Add the user, or change their password. The file is made if there is none."""
-    _set_hash(path, "users", name, hash_password(password))
+    _set_entry(path, "users", name, {"hash": hash_password(password)} | ({"role": role} if role else {}))
 
 
-def set_random_password(path: Path, name: str) -> str:
+def set_role(path: Path, name: str, role: str) -> None:
+    _set_entry(path, "users", name, {"role": role})
+
+
+def set_random_password(path: Path, name: str, role: str | None = None) -> str:
     password = random_password()
-    set_password(path, name, password)
+    set_password(path, name, password, role)
     return password
 
 
 def set_random_token(path: Path, name: str) -> str:
     token = random_token()
-    _set_hash(path, "tokens", name, hash_token(token))
+    _set_entry(path, "tokens", name, {"hash": hash_token(token)})
     return token
 
 
@@ -119,13 +129,21 @@ def _parse(text: str) -> Users:
     document = parse_toml_text(text)
     version = document.pop("format", None)
     if type(version) is not int or version < 1:
-        raise InputError(f"it has no line format = {FORMAT}. Is it a users file, made by `logipar ward-user`?")
+        raise InputError("it has no line format = 1. Is it a users file, made by `logipar ward-user`?")
     if version > FORMAT:
         raise InputError(f"format {version} is newer than this release reads ({FORMAT}). Upgrade Logi-PAR.")
     for key in document:
         if key not in _HASH_PATTERNS:
             raise InputError(f"a users file has no key {key!r}. Is it the right file?")
-    return Users(_parse_hashes(document, "users"), _parse_hashes(document, "tokens"))
+    return Users(_parse_hashes(document, "users"), _parse_hashes(document, "tokens"), _parse_roles(document))
+
+
+def _parse_roles(document: dict[str, Any]) -> dict[str, Role]:
+    given = {name: str(entry["role"]) for name, entry in document.get("users", {}).items() if "role" in entry}
+    for name, role in given.items():
+        if role not in ROLES:
+            raise InputError(f"users.{name}.role must be one of {', '.join(ROLES)}.")
+    return {name: ROLES[role] for name, role in given.items()}
 
 
 def _parse_hashes(document: dict[str, Any], table: str) -> dict[str, str]:
@@ -140,7 +158,7 @@ def _parse_hashes(document: dict[str, Any], table: str) -> dict[str, str]:
         if name_key(name) in seen_keys:
             raise InputError(f"{table}.{name} is there twice, as case does not count. Remove one.")
         seen_keys.add(name_key(name))
-        is_entry = isinstance(entry, dict) and list(entry) == ["hash"]
+        is_entry = isinstance(entry, dict) and set(entry) - ({"role"} if table == "users" else set()) == {"hash"}
         if not is_entry or not _HASH_PATTERNS[table].fullmatch(str(entry["hash"])):
             raise InputError(
                 f"{table}.{name} must hold only the `hash` that `logipar ward-user` wrote. "
@@ -150,12 +168,15 @@ def _parse_hashes(document: dict[str, Any], table: str) -> dict[str, str]:
     return hashes
 
 
-def _set_hash(path: Path, table: str, name: str, new_hash: str) -> None:
+def _set_entry(path: Path, table: str, name: str, values: dict[str, str]) -> None:
     require_name(name)
     with _edited(path) as document:
         entries = document.setdefault(table, tomlkit.table(is_super_table=True))
         spelling = _spelling_in(list(entries), name) or name.strip()
-        entries[spelling] = {"hash": new_hash}
+        entries[spelling] = {**entries.get(spelling, {}), **values}
+        if "role" in values:
+            document["format"] = FORMAT
+        _parse(tomlkit.dumps(document))
 
 
 @contextmanager

@@ -39,9 +39,9 @@ def test_an_answer_is_for_the_alarms_that_were_seen_and_goes_on_the_record(runni
     unseen = running.raise_alarm("bed 7")
     path = "/api/rooms/bed 7/acknowledge"
     answer = {"alarms": [seen], "outcome": "false", "note": "A bag fell"}
-    assert client.post(path, json=answer | {"alarms": ["all"]}).status_code == 409
-    assert client.post(path, json=answer).json() == {"acknowledged": [seen]}
-    assert client.post(path, json=answer).status_code == 409
+    assert client.post(path, json=answer | {"alarms": ["all"]}).status_code == 400
+    for _ in range(2):  # the second is as after a time-out
+        assert client.post(path, json=answer).json() == {"acknowledged": [seen], "first": None}
 
     assert [alarm["id"] for alarm in client.get("/api/rooms").json()["rooms"][0]["alarms"]] == [unseen]
     assert running.latest("acknowledged")["by"] == "board"
@@ -63,7 +63,11 @@ def test_an_answer_is_for_the_alarms_that_were_seen_and_goes_on_the_record(runni
         ("bed8/pause", b"\xff", 400),
         ("bed8/pause", b"[" * 100_000, 400),
         ("bed8/pause", b" " * 300_000, 413),
-        ("bed8/resume", b"", 400),
+        ("bed8/undo", b'{"alarms": ["a"]}', 400),
+        ("bed8/correct", b'{"alarms": ["a"], "outcome": "real"}', 400),
+        ("bed8/policy", b'{"alarm": "nothing", "enabled": true}', 400),
+        ("bed8/policy", b'{"alarm": "on_floor", "delay": -1}', 400),
+        ("bed8/policy", b'{"alarm": "on_floor", "between": ["25:00", "06:00"]}', 400),
         ("nowhere/resume", b"", 400),
     ],
     ids=lambda value: str(value)[:30],
@@ -75,12 +79,21 @@ def test_a_bad_request_is_refused_and_changes_nothing(running, client, path, bod
 
 def test_zones_are_checked_and_saved_and_never_overwrite_anothers(running, client, folder):
     path = "/api/rooms/bed9/zones"
-    first_hash = client.get(path).json()["hash"]
-    crossed = BED | {"points": [[0, 0], [1, 1], [1, 0], [0, 0.9]]}
-    assert "sides cross" in client.post(path, json={"zones": [crossed], "replaces": first_hash}).json()["error"]
-    assert client.post(path, json={"zones": [BED], "replaces": first_hash}).json()["zones"] == [BED]
-    assert "Someone else" in client.post(path, json={"zones": [], "replaces": first_hash}).json()["error"]
+
+    def save(*zones, began_from=()):
+        return client.post(path, json={"zones": zones, "began_from": began_from}).json()
+
+    assert "sides cross" in save(BED | {"points": [[0, 0], [1, 1], [1, 0], [0, 0.9]]})["error"]
+    assert save(BED)["zones"] == save(BED)["zones"] == [BED]  # the second is a double tap
     assert load_zones(folder / "bed9.toml") == (Zone("bed", ((0.1, 0.1), (0.9, 0.1), (0.5, 0.9)), "door"),)
+
+    mirror = {"kind": "ignore", "view": None, "points": [[0, 0], [0.1, 0], [0, 0.1]]}
+    with (folder / "bed9.toml").open("a") as file:
+        file.write(f"\n[[zones]]\nkind = 'ignore'\npoints = {mirror['points']}\n")
+    seat = BED | {"kind": "seat"}
+    assert save(seat, began_from=[BED])["zones"] == [seat, mirror]
+    assert "Someone else" in save(began_from=[BED])["error"]
+    assert sum(event["event"] == "zones_changed" for event in running.events) == 2
     assert running.latest("zones_changed")["who"] == NAME
 
 
@@ -102,7 +115,7 @@ def test_a_history_that_hangs_holds_up_no_decision_and_no_answer(running, client
         may_end.wait(30)
         return []
 
-    monkeypatch.setattr(running.service, "history", hang)
+    monkeypatch.setattr(running.service.records, "history", hang)
     with ThreadPoolExecutor() as pool:
         history = pool.submit(client.get, "/api/history")
         assert has_begun.wait(20)
@@ -113,7 +126,12 @@ def test_a_history_that_hangs_holds_up_no_decision_and_no_answer(running, client
 
 
 def test_the_banner_has_the_brokers_problems_and_no_rooms(running, client, monkeypatch):
-    monkeypatch.setattr(running.service, "broker_problems", lambda: ["bed8: the broker is away."])
+    monkeypatch.setattr(running.service, "delivery_problems", [lambda: ["bed8: the broker is away."]])
     monkeypatch.setattr("logipar.ward.service.room_problems", lambda rooms: ["bed8: It is starting."])
     assert client.get("/api/rooms").json()["problems"] == ["bed8: the broker is away."]
     assert client.get("/health").json()["problems"] == ["bed8: It is starting.", "bed8: the broker is away."]
+
+
+def test_resuming_twice_is_no_failure(running, client):
+    client.post("/api/rooms/bed8/pause", json={"minutes": 5, "reason": "Care"}).raise_for_status()
+    assert [client.post("/api/rooms/bed8/resume").status_code for _ in range(2)] == [200, 200]

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import time
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -14,12 +15,21 @@ from logipar.ward.board.sessions import Sessions
 from logipar.ward.room_cameras import RoomCameras
 from tests.conftest import free_port
 from tests.monitor.servers import wait_until
-from tests.ward.board.wards import MARKUP, NAME, PASSWORD, camera_room, mat_room, running_ward
+from tests.ward.board.wards import (
+    MARKUP,
+    NAME,
+    PASSWORD,
+    WITH_PRIORITIES,
+    camera_room,
+    mat_room,
+    room_that_raises,
+    running_ward,
+)
 
 pytestmark = pytest.mark.slow
 
 WALL = {"viewport": {"width": 1920, "height": 1080}}
-PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
+PHONE = {"viewport": {"width": 390, "height": 844}, "is_mobile": True, "has_touch": True}
 # Keeps the seconds in which the sound that is playing repeats, which tell the sounds apart.
 LISTEN = """
     const { start, stop } = AudioBufferSourceNode.prototype;
@@ -33,7 +43,15 @@ LISTEN = """
         stop.call(this);
     };
 """
-SOUNDS = {"alarm": "2.5", "escalated": "1.6", "lost": "4.0", "none": "none"}
+SOUNDS = {
+    "high": "2.5",
+    "escalated": "1.5",
+    "medium": "5.0",
+    "low": "8.0",
+    "unwatched": "6.0",
+    "lost": "4.0",
+    "none": "none",
+}
 expect.set_options(timeout=20_000)
 
 
@@ -50,16 +68,18 @@ def open_board(browser):
     faults = []
     contexts = []
 
-    def open_page(url, screen=WALL):
+    def open_page(url, screen=WALL, name=NAME, script=None):
         context = browser.new_context(**screen)
         contexts.append(context)
-        context.add_init_script(LISTEN)
+        context.add_init_script(LISTEN + (script or ""))
         context.on("weberror", lambda error: faults.append(error.error))
-        context.on("request", lambda request: request.url.startswith(url) or faults.append(request.url))
+        context.on(
+            "request", lambda request: request.url.startswith(url.partition("#")[0]) or faults.append(request.url)
+        )
         context.on("console", note_error)
         page = context.new_page()
         page.goto(url)
-        sign_in(page)
+        sign_in(page, name)
         return page
 
     def note_error(message):
@@ -72,9 +92,9 @@ def open_board(browser):
     assert not faults
 
 
-def sign_in(page):
+def sign_in(page, name=NAME):
     expect(page.get_by_label("Name")).to_be_focused()
-    page.keyboard.insert_text(NAME)
+    page.keyboard.insert_text(name)
     page.keyboard.press("Tab")
     page.keyboard.insert_text(PASSWORD)
     page.keyboard.press("Enter")
@@ -83,7 +103,7 @@ def sign_in(page):
 
 def tab_to(page, target):
     expect(target).to_be_visible()
-    for _ in range(40):
+    for _ in range(80):
         page.keyboard.press("Tab")
         if target.evaluate("target => target === document.activeElement"):
             return
@@ -107,7 +127,23 @@ def expect_nothing_well(page, title):
 
 
 def is_within_width(page):
-    return page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
+    widest = "Math.max(document.documentElement.scrollWidth, document.querySelector('main').scrollWidth)"
+    return page.evaluate(widest) <= page.viewport_size["width"]
+
+
+def open_answer(page, room):
+    page.get_by_role("button", name=f"Answer {room}:").first.click()
+    expect(page.locator("#answer")).to_be_visible()
+    return page.locator("#answer")
+
+
+def middle_of(target):
+    box = target.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+def answers(ward):
+    return [(event["room"], event["outcome"]) for event in ward.events if event["event"] == "acknowledged"]
 
 
 def test_on_a_phone_an_alarm_sounds_escalates_and_is_answered_in_two_taps(open_board, tmp_path):
@@ -115,22 +151,25 @@ def test_on_a_phone_an_alarm_sounds_escalates_and_is_answered_in_two_taps(open_b
     with running_ward(tmp_path, *rooms, fps=5) as ward, ward.board() as url:
         page = open_board(url, PHONE)
         ward.raise_alarm("bed7")
-        card = page.locator(".alarm")
-        expect(card).to_contain_text(f"The floor mat is pressed {MARKUP}")
-        expect(card.get_by_text("Escalated")).to_be_visible()
+        expect(page.locator(".alarm")).to_contain_text("Escalated")
         expect_sound(page, "escalated")
         assert is_within_width(page)
 
-        card.get_by_role("button", name="Acknowledge").tap()
-        card.get_by_role("button", name="Assisted").tap()
-        expect(card).to_have_count(0)
+        page.locator(".tile").first.tap()
+        expect(page.locator("#answer")).to_contain_text(f"The floor mat is pressed {MARKUP}")
+        page.get_by_role("button", name="bed7 Assisted").tap()
         expect_sound(page, "none")
         assert (ward.latest("acknowledged")["who"], ward.latest("acknowledged")["outcome"]) == (NAME, "assisted")
-        expect(page.locator(".tile").first).to_contain_text("Answered, still on")
+        expect(page.locator(".tile").first).to_contain_text(f"Answered by {NAME}: assisted, still on")
+        page.get_by_role("button", name="Close").tap()
 
         page.get_by_role("link", name="History").tap()
         expect(page.locator("#history-alarms")).to_contain_text(f"escalated · answered by {NAME}")
         assert is_within_width(page)
+        for name, shown in (("bed7: On floor", ".incident"), ("Handover", ".handover")):
+            page.get_by_role("link", name=name).tap()
+            expect(page.locator(shown)).to_be_visible()
+            assert is_within_width(page)
 
 
 def test_the_keyboard_alone_answers_pauses_and_draws(open_board, tmp_path, monkeypatch):
@@ -140,13 +179,14 @@ def test_the_keyboard_alone_answers_pauses_and_draws(open_board, tmp_path, monke
         pictures = []
         page.on("request", lambda request: "picture" in request.url and pictures.append(request.url))
         ward.raise_alarm("bed7")
-        press(page, "Acknowledge")
-        expect_sound(page, "alarm")
-        page.keyboard.press("Shift+Tab")
-        page.keyboard.press("Shift+Tab")
+        press(page, "Answer bed7")
+        expect_sound(page, "high")
+        page.keyboard.press("Tab")
         page.keyboard.insert_text(MARKUP)
         press(page, "False alarm")
         assert (ward.latest("acknowledged")["outcome"], ward.latest("acknowledged")["note"]) == ("false", MARKUP)
+        expect(page.get_by_role("button", name="Close")).to_be_focused()
+        page.keyboard.press("Enter")
 
         press(page, "bed9", "link")
         press(page, "15 min")
@@ -166,7 +206,7 @@ def test_the_keyboard_alone_answers_pauses_and_draws(open_board, tmp_path, monke
 
         press(page, re.compile("^History"), "link")
         expect(page.locator("#history-alarms q")).to_have_text(MARKUP)
-        expect(page.locator("#history-rooms tbody tr").first).to_contain_text(re.compile(r"bed711\d+ s"))
+        expect(page.locator("#history-rooms tbody tr").first).to_contain_text(re.compile(r"bed71001000\d+ s"))
         assert not page.locator("img[onerror]").count()
 
 
@@ -176,17 +216,162 @@ def test_each_waiting_alarm_of_a_room_shows_and_needs_its_own_answer(open_board,
     with running_ward(tmp_path, mat_room("bed7"), fps=5) as ward, ward.board() as url:
         page = open_board(url)
         monkeypatch.setattr(RoomCameras, "read", lambda *_: LiveFacts(fallen, {"door": "frozen"}))
-        card = page.locator(".alarm")
-        expect(card.locator(".others li")).to_have_text([re.compile(r"person\s1"), re.compile(r"Not\swatched")])
-        page.set_viewport_size(PHONE["viewport"])
-        assert is_within_width(page)
+        expect(page.locator(".alarm .label")).to_have_text(
+            [re.compile(r"person \d"), re.compile("person"), "Not watched"]
+        )
         for label, person in [("On floor (person 2)", 2), ("On floor (person 1)", 1), ("Not watched", None)]:
-            expect(card.locator(".label")).to_have_text(label)
-            card.get_by_role("button", name="Acknowledge").click()
-            expect(card.locator(".answering")).to_have_text(f"Your answer is for: {label}")
-            card.get_by_role("button", name="Real").click()
-            wait_until(lambda person=person: ward.latest("acknowledged")["person"] == person)
-        expect(card).to_have_count(0)
+            expect_sound(page, "high" if person else "unwatched")
+            page.get_by_role("button", name=f"Answer bed7: {label}").click()
+            expect(page.locator("#answer-label")).to_have_text(label)
+            page.get_by_role("button", name="bed7 Real").click()
+            page.get_by_role("button", name="Close").click()
+            assert ward.latest("acknowledged")["person"] == person
+        expect_sound(page, "none")
+
+
+def test_two_nurses_at_once_never_answer_the_wrong_room(open_board, tmp_path):
+    names = ["bed3", "bed4", "bed5", "bed6"]
+    with running_ward(tmp_path, *map(mat_room, names), fps=5) as ward, ward.board() as url:
+        users.set_password(ward.settings.users, "Second nurse", PASSWORD)
+        wall, phone = open_board(url), open_board(url, PHONE, "Second nurse")
+        for name in names:
+            ward.raise_alarm(name)
+        expect(phone.get_by_role("button", name="Answer bed6:")).to_be_enabled()
+        reached_for = middle_of(phone.get_by_role("button", name="Answer bed4:"))
+
+        # A colleague answers the row above. A second tap on the same spot answers nothing more.
+        false_alarm = open_answer(wall, "bed3").get_by_role("button", name="bed3 False alarm")
+        false_alarm.click()
+        expect(phone.locator(".alarm").first).to_contain_text(f"Answered by {NAME}: false alarm")
+        phone.touchscreen.tap(*reached_for)
+        expect(phone.locator("#answer-title")).to_contain_text("bed4")
+        wall.mouse.click(*middle_of(false_alarm))
+
+        # The colleague answers that one too, while a note is being typed.
+        phone.get_by_label("Note").fill("On my way")
+        wall.get_by_role("button", name="Close").click()
+        open_answer(wall, "bed4").get_by_role("button", name="bed4 False alarm").click()
+        expect(phone.locator("#answer-news")).to_contain_text(f"{NAME} answered first: false alarm.")
+        phone.get_by_role("button", name="bed4 Real").tap()
+        expect(phone.locator("#answer-news")).to_contain_text("That stands. Yours, real, is kept beside it.")
+        assert [ward.latest("answered_again")[key] for key in ("who", "note")] == ["Second nurse", "On my way"]
+        assert answers(ward) == [("bed3", "false"), ("bed4", "false")]
+
+
+def test_an_open_answer_keeps_to_its_alarm_cannot_be_cancelled_once_sent_and_is_undone(open_board, tmp_path):
+    with running_ward(tmp_path, mat_room("bed7"), fps=5, rules=WITH_PRIORITIES) as ward, ward.board() as url:
+        page = open_board(url)
+        first = ward.raise_alarm("bed7")
+        dialog = open_answer(page, "bed7")
+        second = ward.raise_alarm("bed7")
+        expect(dialog).to_contain_text("Also waiting: bed7, Someone is on the floor")
+
+        held = []
+        page.route("**/acknowledge", lambda route: held.append(route))
+        dialog.get_by_role("button", name="bed7 Real").click()
+        expect(dialog.get_by_role("button", name="Cancel")).to_be_disabled()
+        page.keyboard.press("Escape")
+        expect(dialog).to_be_visible()
+        wait_until(lambda: page.wait_for_timeout(20) or held)[0].continue_()
+        assert ward.latest("acknowledged")["alarm"] == first
+
+        dialog.get_by_role("button", name="Undo").click()
+        expect(dialog).to_contain_text("Undone. bed7 is waiting again.")
+        assert {alarm["id"] for alarm in ward.status("bed7").latched} == {first, second}
+
+
+def test_new_alarms_move_no_room_and_the_most_urgent_is_in_sight_and_heard(open_board, tmp_path):
+    kinds = ["step", "slip", "fall", "fall", "fall"]
+    rooms = [room_that_raises(kind, f"bed{number}") for number, kind in enumerate(kinds)]
+    rooms += [mat_room(f"bed{number}") for number in range(5, 20)]
+    with running_ward(tmp_path, *rooms, fps=2, rules=WITH_PRIORITIES) as ward, ward.board() as url:
+        pages = wall, phone = open_board(url), open_board(url, PHONE)
+        phone.locator(".tile").last.scroll_into_view_if_needed()
+        before = [page.locator(".tile").last.bounding_box() for page in pages]
+        for number, sound in enumerate(["low", "medium", "high", "high", "high"]):
+            ward.raise_alarm(f"bed{number}")
+            expect_sound(wall, sound)
+        for page in pages:
+            expect(page.locator(".alarm .name")).to_have_text(["bed2", "bed3", "bed4", "bed1", "bed0"])
+            expect(page.locator(".alarm").first).to_be_in_viewport(ratio=1)
+        assert [page.locator(".tile").last.bounding_box() for page in pages] == before
+        expect(wall.locator(".tile").last).to_be_in_viewport(ratio=1)
+        colours = wall.locator(".alarm").evaluate_all("rows => rows.map(row => getComputedStyle(row).backgroundColor)")
+        assert len(set(colours)) == 3
+
+
+def test_a_link_opens_an_incident_that_replays_prints_and_is_corrected(open_board, tmp_path, monkeypatch):
+    with running_ward(tmp_path, camera_room("bay", tmp_path, monkeypatch, "lying"), fps=5) as ward, ward.board() as url:
+        alarm = ward.latest("alarm")["id"]
+        page = open_board(f"{url}#room=bay&alarm={alarm}")
+        expect(page.locator(".incident .views .person")).to_be_visible()
+        expect(page.locator(".derivation")).to_have_attribute("data-derived", "true")
+        page.get_by_role("button", name="Answer this alarm").click()
+        page.get_by_role("button", name="bay False alarm").click()
+        page.get_by_role("button", name="Close").click()
+
+        page.get_by_label("The right outcome").select_option("real")
+        page.get_by_label("Why").fill(MARKUP)
+        page.get_by_role("button", name="Correct").click()
+        expect(page.locator(".deeds li").last).to_contain_text(f"{NAME} corrected the outcome: real. {MARKUP}")
+        page.emulate_media(media="print")
+        expect(page.locator(".stills figure:visible")).to_have_count(6)
+        expect(page.locator("aside")).to_be_hidden()
+        page.emulate_media(media="screen")
+
+        users.remove(ward.settings.users, NAME)
+        expect(page.locator("#lost-title")).to_have_text("Signed out")
+        assert "corrected the outcome" not in page.content()
+
+
+def test_a_policy_is_set_at_the_board_and_a_wall_screen_only_shows(open_board, tmp_path):
+    with running_ward(tmp_path, mat_room("bed7"), fps=5, rules=WITH_PRIORITIES) as ward, ward.board() as url:
+        users.set_password(ward.settings.users, "Corridor", PASSWORD, "wall")
+        wall = open_board(f"{url}#history", name="Corridor")
+        page = open_board(f"{url}#room=bed7", PHONE)
+        form = page.locator("[data-alarm=slip]")
+        form.get_by_label("On", exact=True).check()
+        form.get_by_role("button", name="Save").tap()
+        expect(form).to_contain_text("Saved, and in use.")
+        assert is_within_width(page)
+        ward.set_mat("bed7", "on")
+        expect(wall.locator(".alarm .label")).to_have_text(["Someone is on the floor", "Someone has slipped"])
+        assert not wall.locator(".alarm button:visible, nav:visible, #history-page:visible").count()
+
+
+# Safari, as far as the board relies on it.
+SAFARI = """
+    navigator.audioSession = { type: "auto" };
+    Object.defineProperty(navigator, "wakeLock", { value: { request: async () => {
+        if (window.event?.type !== "click") throw new DOMException("", "NotAllowedError");
+        return Object.assign(new EventTarget(), { released: false });
+    } } });
+"""
+
+
+def test_a_browser_that_keeps_its_screen_on_only_after_a_tap_is_asked_for_one(open_board, tmp_path):
+    with running_ward(tmp_path, mat_room("bed7"), fps=2) as ward, ward.board() as url:
+        page = open_board(url, PHONE, script=SAFARI)
+        page.get_by_role("button", name="This screen may lock").tap()
+        expect(page.locator("#may-lock")).to_be_hidden()
+        assert page.evaluate("navigator.audioSession.type") == "playback"
+
+
+def test_a_first_touch_drags_a_saved_corner_and_a_reload_warns(open_board, tmp_path, monkeypatch):
+    room = camera_room("bay", tmp_path, monkeypatch)
+    (tmp_path / "bay.toml").write_text("format = 1\n[[zones]]\nkind = 'bed'\npoints = [[0.5, 0.5], [1, 0.9], [0.1, 1]]")
+    with running_ward(tmp_path, room, fps=2) as ward, ward.board() as url:
+        page = open_board(f"{url}#room=bay", PHONE)
+        corner = page.get_by_label("Bed corner 1: 50% across, 50% down")
+        expect(page.locator("#policy form")).to_be_visible()
+        corner.evaluate("corner => corner.scrollIntoView({ block: 'center' })")
+        x, y = middle_of(corner)
+        touch = page.context.new_cdp_session(page)
+        for kind, rise in (("touchStart", 0), ("touchMove", 20), ("touchMove", 40), ("touchMove", 60)):
+            touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": x, "y": y - rise}]})
+        touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+        expect(page.get_by_label(re.compile(r"Bed corner 1: 50% across, [12]\d% down"))).to_be_visible()
+        assert not page.evaluate("window.dispatchEvent(new Event('beforeunload', { cancelable: true }))")
 
 
 def test_a_pause_holds_back_a_fall_only_if_its_box_is_ticked(open_board, tmp_path):
@@ -221,6 +406,7 @@ def test_a_wall_shows_twenty_rooms_and_a_figure_and_zones_are_dragged_over_a_pic
         expect(page.locator(".tile").last).to_be_in_viewport(ratio=1)
 
         page.locator(".tile").first.click()
+        page.get_by_role("link", name="Room", exact=True).click()
         expect(page.locator("#zones-picture")).to_be_visible()
         page.get_by_role("button", name="Add seat").click()
         canvas = page.locator("#zones-canvas")
@@ -259,13 +445,10 @@ def test_a_board_that_hears_nothing_says_so_and_shows_nothing_as_well(open_board
             expect(page.locator(".tile")).to_contain_text("In bed")
             expect_sound(page, "none")
 
-        # A restart ends the session.
-        now = 0.0
-        monkeypatch.setattr("logipar.ward.board.app.Sessions", lambda seconds: Sessions(seconds, lambda: now))
+        # A restart keeps the session, until it has run out.
+        now = time.time()
+        monkeypatch.setattr("logipar.ward.board.app.Sessions", lambda *given: Sessions(*given, lambda: now))
         with ward.board(address, session_hours=0.1):
-            expect_nothing_well(page, "Signed out")
-            press(page, "Sign in", "link")
-            sign_in(page)
             expect(page.locator("#expiring")).to_be_visible()
             now += 3600
             expect_nothing_well(page, "Signed out")
@@ -283,7 +466,7 @@ def test_banners_tell_of_blocked_sound_a_lost_broker_and_a_removed_user(open_boa
         page.keyboard.press("Enter")
         expect(page.locator("#muted")).to_be_hidden()
 
-        ward.service.broker_problems = lambda: ["The broker is away."]
+        ward.service.delivery_problems.append(lambda: ["The broker is away."])
         expect(page.locator("#ward-problem:visible")).to_contain_text("The broker is away.")
 
         users.remove(ward.settings.users, NAME)

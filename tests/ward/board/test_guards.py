@@ -13,6 +13,7 @@ from tests.conftest import free_port
 from tests.ward.board import wards
 from tests.ward.board.wards import MARKUP, NAME, mat_room, running_ward, visitor
 
+READ = {"history", "incident", "handover", "handover.csv", "figures", "zones", "policy"}
 PROXY = "https://ward3.example.org"
 
 
@@ -37,7 +38,9 @@ def no_wait_after_a_wrong_guess(monkeypatch):
 @pytest.fixture(scope="module")
 def every_route(running):
     site = Site(frozenset(), has_tls=False, proxy_origin=None)
-    app = create_app(running.service, running.settings, site, users.UsersFile(running.settings.users)).app
+    app = create_app(
+        running.service, running.settings, site, users.UsersFile(running.settings.users), running.folder / "none"
+    ).app
     return sorted((method, route.path.format(room="bed7")) for route in app.routes for method in route.methods)
 
 
@@ -91,7 +94,7 @@ def test_a_session_ends_with_sign_out_a_new_password_or_its_user(running, url):
     password = users.set_random_password(path, "Ann")
     with visitor(url) as client:
         cookie = wards.sign_in(client, "ann ", password).headers.get_list("Set-Cookie")[0]
-        assert "HttpOnly" in cookie and "SameSite=strict" in cookie
+        assert "HttpOnly" in cookie and "SameSite=lax" in cookie
         assert client.get("/api/rooms").json()["user"] == "Ann"
         client.post("/sign-out")
         assert client.get("/api/rooms", headers={"Cookie": cookie.split(";")[0]}).status_code == 401
@@ -188,3 +191,35 @@ def test_with_a_certificate_it_speaks_tls(running, tmp_path):
         assert client.get("/api/rooms").status_code == 200
         del client.headers["Origin"]
         assert client.get("/sign-in", headers={"Host": "ward3:8443"}).status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("role", "reads", "changes"),
+    [
+        ("wall", set(), set()),
+        ("look", READ, set()),
+        ("answer", READ, {"acknowledge", "undo", "correct", "pause", "resume"}),
+        ("manage", READ, {"acknowledge", "undo", "correct", "pause", "resume", "zones", "policy"}),
+    ],
+)
+def test_each_role_reaches_only_its_own_routes(running, url, every_route, role, reads, changes):
+    password = users.set_random_password(running.settings.users, role, role)
+    with visitor(url) as client:
+        wards.sign_in(client, role, password)
+        for method, wanted in (("GET", {"rooms", *reads}), ("POST", changes)):
+            routes = [route for route in every_route if route[0] == method and route[1].startswith("/api/")]
+            assert {path.rpartition("/")[2] for path in answered(client, routes)} == wanted
+
+
+def test_a_browser_gets_a_page_and_never_json(running, url):
+    path = running.settings.users
+    sound = path.read_bytes()
+    with visitor(url, Accept="text/html") as client:
+        assert client.post("/sign-out").headers["Location"] == "/sign-in"
+        assert "<form" in client.get("/api/handover.csv").text
+        path.write_text("damaged")
+        try:
+            pages = [client.get("/"), client.post("/sign-out"), client.post("/sign-in")]
+        finally:
+            path.write_bytes(sound)
+    assert all(page.status_code == 503 and "<form" in page.text and "users file" in page.text for page in pages)

@@ -58,7 +58,7 @@ def test_a_waiting_alarm_comes_before_any_fault_and_an_older_ones_escalation_sho
     older = waiting("a", 300, escalated=True)  # the first release logged no message
     newer = waiting("b", 5, message="bed7: on floor. Why: the body is down.")
     shown = tile(replace(WELL, latched=[older, newer], failure="It broke."), NOW)
-    assert (shown["condition"], shown["headline"], shown["is_escalated"]) == ("alarm", "Failed", True)
+    assert (shown["condition"], shown["headline"], shown["alarms"][1]["is_escalated"]) == ("alarm", "Failed", True)
     expected = {"id": "b", "label": "On floor", "reason": "The body is down.", "seconds": 5}
     assert expected.items() <= shown["alarms"][0].items()
 
@@ -79,12 +79,18 @@ def test_the_history_counts_outcomes_and_times_only_the_answered():
         return PastAlarm(str(age), ago(age), "on_floor", "on floor", "", acknowledged=acknowledged, **fields)
 
     bed7 = [alarm(900, 10, outcome="false"), alarm(700, 100, outcome="false"), alarm(100, escalated=True)]
-    history = summarise({"bed7": bed7, "bed8": [alarm(800, 20, outcome="real")], "bed9": []})
-    keys = ("alarms", "false", "real", "unanswered", "escalated", "median_seconds", "longest_seconds")
-    assert [[figures[key] for key in keys] for figures in (*history["rooms"], history["total"])] == [
-        [3, 2, 0, 1, 1, 55, 100],
-        [1, 0, 1, 0, 0, 20, 20],
-        [0, 0, 0, 0, 0, None, None],
-        [4, 2, 1, 1, 1, 20, 100],
+    by_room = {"bed7": bed7, "old": [alarm(800, 20)], "bed9": [], "older": []}
+    history = summarise(by_room, ["bed7", "bed9"], listed=3)
+    assert [(room["room"], room["is_present"]) for room in history["rooms"]] == [
+        ("bed7", True),
+        ("old", False),
+        ("bed9", True),
     ]
-    assert [listed["id"] for listed in history["alarms"]] == ["100", "700", "800", "900"]
+    assert history["total"] == {
+        "count": 4,
+        "results": {"real": 0, "false": 2, "assisted": 0, "no_outcome": 1, "waiting": 1},
+        "escalated": 1,
+        "median_seconds": 20,
+        "longest_seconds": 100,
+    }
+    assert [listed["id"] for listed in history["alarms"]] == ["100", "700", "800"]

@@ -7,6 +7,7 @@ import pytest
 
 from logipar.errors import InputError
 from logipar.ward.board.passwords import hash_token, password_matches
+from logipar.ward.board.roles import Role
 from logipar.ward.board.users import load_users
 from tests.conftest import ROOT
 
@@ -72,7 +73,7 @@ def test_a_refused_command_changes_nothing(run, monkeypatch, arguments, words):
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("format = 2", "newer than this release"),
+        ("format = 3", "newer than this release"),
         ("[users.ann]", "no line format = 1"),
         ("format = 1\nusers = 3", "not a table"),
         ('format = 1\n[users.ann]\nhash = "hunter2"', "users.ann must hold only"),
@@ -85,3 +86,16 @@ def test_a_damaged_file_is_refused_without_showing_a_password(tmp_path, text, wo
     with pytest.raises(InputError, match=words) as refusal:
         load_users(tmp_path / "users.toml")
     assert "hunter2" not in str(refusal.value)
+
+
+def test_a_role_is_set_without_the_password_and_outlasts_a_new_one(run):
+    assert run("ward-user", "users.toml", "nurse", "--random").status == 0
+    before = load_users(Path("users.toml"))
+    assert "format = 1" in Path("users.toml").read_text() and before.role_of("nurse") == Role.MANAGE
+    assert run("ward-user", "users.toml", "Nurse", "--role", "answer").status == 0
+    assert load_users(Path("users.toml")).password_hashes == before.password_hashes
+    assert run("ward-user", "users.toml", "nurse", "--random").status == 0
+    assert (
+        "format = 2" in Path("users.toml").read_text()
+        and load_users(Path("users.toml")).role_of("nurse") == Role.ANSWER
+    )

@@ -1,11 +1,16 @@
 """The parts of the board that go by a clock, with one that the test moves."""
 
+import shutil
+from pathlib import Path
+
 import pytest
 
 from logipar.ward.board.guessing import FREE_GUESSES, Guesses, is_browser_mark, new_browser_mark
 from logipar.ward.board.pace import BURST, REQUESTS_A_SECOND, Pace
+from logipar.ward.board.roles import Role
 from logipar.ward.board.sessions import Sessions
-from logipar.ward.board.users import Users
+from logipar.ward.board.users import Users, load_users
+from tests.conftest import ROOT
 
 
 class Clock:
@@ -15,15 +20,25 @@ class Clock:
         return self.now
 
 
-def test_a_session_ends_on_time_however_much_it_is_used():
+def test_a_session_ends_on_time_however_much_it_is_used(tmp_path):
     clock = Clock()
-    sessions = Sessions(60, clock)
+    sessions = Sessions(60, tmp_path / "sessions", clock)
     users = Users({"ann": "hash"}, {})
-    token = sessions.begin("ann", "hash")
+    token = sessions.begin("ann", users)
     clock.now += 59
     assert sessions.find(token, users).name == "ann"
     clock.now += 1
     assert sessions.find(token, users) is None
+
+
+def test_a_stored_wall_session_lasts_only_while_its_user_is_a_wall(tmp_path):
+    users = load_users(ROOT / "tests/fixtures/users-2/users.toml")
+    assert [users.role_of(name) for name in ("corridor", "nurse")] == [Role.WALL, Role.MANAGE]
+    stored = Path(shutil.copy(ROOT / "tests/fixtures/board-1/sessions.json", tmp_path))
+    sessions = Sessions(60, stored, lambda: 1_800_000_000 + 100 * 24 * 3600)
+    token = "XP1HcDEmkJpwlgZEgm6EkWM5IE2tAwqu6npsyKqzRUI"
+    assert sessions.find(token, users).name == "corridor"
+    assert sessions.find(token, users._replace(roles={})) is None
 
 
 def test_an_address_gets_about_one_guess_a_minute_and_slows_nobody_else():

@@ -2,13 +2,14 @@
 
 import threading
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import httpx
 
 from logipar import Model, RuleSet
 from logipar.model.manifest import Manifest
-from logipar.ruleset import Fact, Rule, State
+from logipar.ruleset import Alarm, Fact, Rule, State
 from logipar.ward.board import serving, users
 from logipar.ward.file import BoardSettings, load_ward
 from logipar.ward.planning import plan_ward
@@ -24,6 +25,16 @@ MAT_RULES = RuleSet(
     facts=[Fact("mat", says=f"the floor mat is pressed {MARKUP}", prior=0.0)],
     rules=[Rule("fallen", when=["mat"], weights={"on_floor": 4})],
 )
+# The mat raises one alarm of each priority, once a policy has switched it on.
+WITH_PRIORITIES = replace(
+    MAT_RULES,
+    states=[State("in_bed", bias=1), State("on_floor")],
+    alarms=[
+        Alarm("fall", state="on_floor", release=0.3, says="is on the floor"),
+        Alarm("slip", state="on_floor", priority="medium", release=0.3, enabled=False, says="has slipped"),
+        Alarm("step", state="on_floor", priority="low", release=0.3, enabled=False, says="is on the mat"),
+    ],
+)
 
 
 @dataclass
@@ -32,6 +43,7 @@ class RunningWard:
     settings: BoardSettings
     sensors: dict
     events: list
+    folder: Path
 
     def status(self, room):
         return next(status for status in self.service.rooms() if status.name == room)
@@ -51,12 +63,22 @@ class RunningWard:
         return wait_until(lambda: [event for event in self.events if event["event"] == kind])[-1]
 
     def board(self, address="127.0.0.1:0", **settings):
-        return serving(self.service, self.settings.model_copy(update=settings), address)
+        return serving(self.service, self.settings.model_copy(update=settings), address, self.folder / "sessions")
 
 
 def mat_room(name, *lines):
     sensors = f'sensors = {{ mat = {{ topic = "{name}/mat", stale_after = 600 }} }}'
     return "\n".join([f'[rooms."{name}"]', 'model = "mat"', sensors, *lines, ""])
+
+
+def room_that_raises(alarm, name, *lines):
+    """Under WITH_PRIORITIES."""
+    return mat_room(
+        name,
+        f"alarms.fall.enabled = {str(alarm == 'fall').lower()}",
+        *lines,
+        *[f"alarms.{alarm}.enabled = true"] * (alarm != "fall"),
+    )
 
 
 def camera_room(name, folder, monkeypatch, pose="upright"):
@@ -68,16 +90,20 @@ def camera_room(name, folder, monkeypatch, pose="upright"):
 
 
 @contextmanager
-def running_ward(folder, *rooms, pictures=False, fps=10):
-    Model(MAT_RULES, Manifest.untrained(()), []).save(folder / "mat")
-    users.set_password(folder / "users.toml", NAME, PASSWORD)
+def running_ward(folder, *rooms, pictures=False, fps=10, rules=MAT_RULES):
+    """In a folder that has held one, this is its restart."""
+    if not (folder / "mat").exists():
+        Model(rules, Manifest.untrained(()), []).save(folder / "mat")
+        users.set_password(folder / "users.toml", NAME, PASSWORD)
     head = f'format = 1\nfps = {fps}\nmqtt = "mqtt://127.0.0.1/never-connected"\n'
     board = f'[board]\nusers = "users.toml"\npictures = {str(pictures).lower()}\n'
     (folder / "ward.toml").write_text("\n".join([head, board, *rooms]))
     ward_file = load_ward(folder / "ward.toml")
     plans, problems, *_ = plan_ward(ward_file)
     assert not problems
-    ward = RunningWard(Ward(plans, pictures=pictures), ward_file.board, {plan.name: plan.sensors for plan in plans}, [])
+    ward = RunningWard(
+        Ward(plans, pictures=pictures), ward_file.board, {plan.name: plan.sensors for plan in plans}, [], folder
+    )
     for room in ward.sensors:
         ward.set_mat(room, "off")
     with (

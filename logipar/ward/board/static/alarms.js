@@ -1,127 +1,144 @@
-// A card for each room whose alarm waits. A new card goes last, so that none moves under a finger.
+// The waiting alarms, the most urgent first. A row only opens the answer; it records nothing.
+// Rows keep still while someone is at them, an answered one holds its place for a while, and one that has just moved
+// takes no tap.
 
-import { byId, element, fromTemplate, setText, showEach, toast } from "./dom.js";
+import { byId, fromTemplate, setText } from "./dom.js";
 import { drawCloseUp } from "./figures.js";
-import { post, roomPath } from "./requests.js";
-import { counted, exactDuration, joined } from "./words.js";
+import { PRIORITIES, counted, describeAnswer, exactDuration, joined } from "./words.js";
 
-const DOUBLE_TAP_MS = 400;
-const ALREADY_ANSWERED = 409;
-const MOST_OTHERS_LISTED = 3;
-const cards = new WeakMap(); // by element
+const HOLD_MS = 8000;
+const STILL_MS = 3000; // after a pointer or a key was last at the list
+const SETTLE_MS = 1000;
 
-export function showAlarms(rooms, isLive) {
-  const waiting = rooms.filter((room) => room.alarms.length);
-  waiting.sort((one, other) => longestWait(other) - longestWait(one));
-  const update = (shown, room) => cards.get(shown).update(room, isLive);
-  showEach(byId("alarms"), waiting, createCard, update);
-}
+export class AlarmList {
+  #list = byId("alarms");
+  #rows = new Map(); // by room, kind of alarm, and person
+  #touchedAt = -Infinity;
+  #answer;
 
-function createCard() {
-  window.scrollTo(0, 0); // or a page that was left scrolled would hide it
-  return new Card().root;
-}
-
-class Card {
-  root = fromTemplate("alarm-template");
-  #room = null;
-  #answering = null; // the alarms that were shown at the first tap
-  #openedAt = 0;
-
-  constructor() {
-    cards.set(this.root, this);
-    this.#part(".acknowledge").addEventListener("click", () => this.#open());
-    this.#part(".cancel").addEventListener("click", () => this.#close());
-    this.root.addEventListener("keydown", (event) => {
-      if (event.key === "Escape") this.#close();
-      if (event.key === "Enter" && event.repeat) event.preventDefault(); // a held key must not choose an outcome
-    });
-    for (const button of this.root.querySelectorAll(".outcomes button")) {
-      button.addEventListener("click", (event) => {
-        const isDoubleTap = event.detail > 1 && performance.now() - this.#openedAt < DOUBLE_TAP_MS;
-        if (!isDoubleTap) this.#acknowledge(button);
-      });
+  constructor(answer) {
+    this.#answer = answer;
+    for (const kind of ["pointerdown", "pointermove", "wheel", "keydown"]) {
+      this.#list.addEventListener(kind, () => (this.#touchedAt = performance.now()), { passive: true });
     }
   }
 
-  update(room, isLive) {
-    const [first] = room.alarms;
-    const shown = this.#room?.alarms[0];
-    if (first.id !== shown?.id || first.label !== shown.label) drawCloseUp(this.#part(".figure"), room.figures);
+  update(rooms, { isLive, mayAnswer }) {
+    const waiting = waitingByKind(rooms);
+    for (const [key, { room, alarms }] of waiting) {
+      if (!this.#rows.has(key)) this.#add(key, alarms);
+      this.#rows.get(key).showWaiting(room, alarms, { isLive, mayAnswer });
+    }
+    for (const [key, row] of this.#rows) {
+      if (!waiting.has(key)) row.showAnswered(rooms);
+    }
+    if (!this.#answer.isOpen && performance.now() - this.#touchedAt > STILL_MS) this.#tidy();
+    const count = rooms.reduce((sum, room) => sum + room.alarm_count, 0);
+    setText(byId("alarms-title"), count ? `${counted(count, "alarm")} waiting` : isLive ? "No alarm is waiting" : "");
+    const top = this.#list.getBoundingClientRect().top;
+    for (const row of this.#rows.values()) row.noteTop(top + row.root.offsetTop);
+  }
+
+  #add(key, alarms) {
+    const row = new Row(alarms.at(-1), (room, alarm) => this.#answer.open(room, alarm));
+    this.#rows.set(key, row);
+    this.#list.append(row.root);
+  }
+
+  #tidy() {
+    for (const [key, row] of this.#rows) {
+      if (!row.isSpent) continue;
+      row.root.remove();
+      this.#rows.delete(key);
+    }
+    const sorted = [...this.#rows.values()].sort((one, other) => one.rank - other.rank || one.raisedAt - other.raisedAt);
+    if (sorted.some((row, index) => row.root !== this.#list.children[index])) {
+      const focused = document.activeElement;
+      this.#list.append(...sorted.map((row) => row.root));
+      if (this.#list.contains(focused)) focused.focus({ preventScroll: true });
+      this.#list.scrollTop = 0;
+    }
+  }
+}
+
+class Row {
+  root = fromTemplate("alarm-template");
+  #button = this.root.querySelector("button");
+  #room = null;
+  #alarm = null;
+  #answeredAt = null;
+  #top = null;
+  #settling;
+
+  constructor(oldest, open) {
+    this.raisedAt = performance.now() - 1000 * oldest.seconds;
+    this.#button.addEventListener("click", (event) => {
+      const isByKey = event.detail === 0;
+      if (this.#answeredAt === null && (isByKey || this.#button.ariaDisabled !== "true")) open(this.#room, this.#alarm);
+    });
+  }
+
+  get rank() {
+    return PRIORITIES.indexOf(this.#alarm.priority);
+  }
+
+  get isSpent() {
+    return this.#answeredAt !== null && performance.now() - this.#answeredAt > HOLD_MS;
+  }
+
+  showWaiting(room, alarms, { isLive, mayAnswer }) {
+    const [newest] = alarms;
+    if (newest.id !== this.#alarm?.id) drawCloseUp(this.#part(".figure"), newest.figures);
     this.#room = room;
-    this.root.classList.toggle("is-escalated", room.is_escalated);
-    this.#part(".escalated").hidden = !room.is_escalated;
-    this.#part(".acknowledge").setAttribute("aria-label", `Acknowledge ${room.name}`);
+    this.#alarm = newest;
+    this.#answeredAt = null;
+    const isEscalated = alarms.some((alarm) => alarm.is_escalated);
+    Object.assign(this.root.dataset, { room: room.name, priority: newest.priority, state: "waiting" });
+    this.root.classList.toggle("is-escalated", isEscalated);
+    this.#button.hidden = !mayAnswer;
+    this.#button.ariaLabel = `Answer ${room.name}: ${newest.label}`;
     setText(this.#part(".name"), room.name);
-    setText(this.#part(".label"), first.label);
-    setText(this.#part(".message"), first.reason);
-    setText(this.#part(".waiting"), isLive ? waitingText(room) : "Not answered when last heard of");
-    this.#part(".others").replaceChildren(...otherAlarms(room).map((text) => element("li", text)));
+    setText(this.#part(".label"), newest.label);
+    const parts = isLive ? waitingParts(room, alarms) : ["Not answered when last heard of"];
+    setText(this.#part(".waiting"), joined(isEscalated ? ["Escalated", ...parts] : parts));
+  }
+
+  showAnswered(rooms) {
+    this.#answeredAt ??= performance.now();
+    const answer = rooms.find(({ name }) => name === this.#room.name)?.answers.find(({ id }) => id === this.#alarm.id);
+    this.root.dataset.state = "answered";
+    this.root.classList.remove("is-escalated");
+    setText(this.#part(".waiting"), answer ? describeAnswer(answer) : "Answered");
+  }
+
+  noteTop(top) {
+    if (top === this.#top) return;
+    this.#top = top;
+    this.#button.ariaDisabled = "true";
+    clearTimeout(this.#settling);
+    this.#settling = setTimeout(() => (this.#button.ariaDisabled = null), SETTLE_MS);
   }
 
   #part(selector) {
     return this.root.querySelector(selector);
   }
+}
 
-  #open() {
-    // An answer covers only its own kind of alarm, of its own person.
-    const [shown] = this.#room.alarms;
-    this.#answering = this.#room.alarms.filter((alarm) => alarm.name === shown.name && alarm.person === shown.person);
-    this.#openedAt = performance.now();
-    // A more urgent alarm may take over the card before the second tap.
-    setText(this.#part(".answering"), `Your answer is for: ${shown.label}`);
-    const earlierCount = this.#answering.length - 1;
-    this.#part(".earlier").hidden = !earlierCount;
-    this.#part(".earlier input").checked = false;
-    setText(this.#part(".earlier span"), `The same for ${counted(earlierCount, "earlier alarm")}`);
-    this.#part(".acknowledge").hidden = true;
-    this.#part(".answer").hidden = false;
-    this.#part(".outcomes button").focus();
-  }
-
-  #close() {
-    this.#part(".note").value = "";
-    this.#part(".answer").hidden = true;
-    this.#part(".acknowledge").hidden = false;
-    this.#part(".acknowledge").focus();
-  }
-
-  async #acknowledge(button) {
-    if (this.root.ariaBusy === "true") return;
-    const name = this.#room.name;
-    const alarms = this.#part(".earlier input").checked ? this.#answering : this.#answering.slice(0, 1);
-    const body = { alarms: alarms.map((alarm) => alarm.id), outcome: button.value, note: this.#part(".note").value };
-    this.root.ariaBusy = "true";
-    try {
-      await post(roomPath(name, "acknowledge"), body);
-      toast(`${name}: recorded as ${button.textContent.toLowerCase()}.`);
-      this.#close();
-    } catch (problem) {
-      toast(`${name}: not confirmed. ${problem.message}`, { isProblem: true });
-      if (problem.status === ALREADY_ANSWERED) this.#close();
+// The newest first within each kind.
+function waitingByKind(rooms) {
+  const kinds = new Map();
+  for (const room of rooms) {
+    for (const alarm of room.alarms) {
+      const key = JSON.stringify([room.name, alarm.name, alarm.person]);
+      if (!kinds.has(key)) kinds.set(key, { room, alarms: [] });
+      kinds.get(key).alarms.push(alarm);
     }
-    this.root.ariaBusy = "false";
   }
+  return kinds;
 }
 
-function longestWait(room) {
-  return Math.max(...room.alarms.map((alarm) => alarm.seconds));
-}
-
-function waitingText(room) {
-  const [first] = room.alarms;
+function waitingParts(room, [newest, ...earlier]) {
   const isStateKnown = room.seconds !== null;
-  const now = first.is_on && isStateKnown ? "still on" : `now: ${room.headline.toLowerCase()}`;
-  return joined([`${exactDuration(first.seconds)} ago`, now]);
-}
-
-// Each takes its turn at the top of the card, and needs an answer of its own.
-function otherAlarms(room) {
-  const listed = room.alarms.slice(1, 1 + MOST_OTHERS_LISTED);
-  const lines = listed.map((alarm) => {
-    const parts = [`Also waiting: ${alarm.label}`, `${exactDuration(alarm.seconds)} ago`];
-    return joined(alarm.is_escalated ? [...parts, "escalated"] : parts);
-  });
-  const unlisted = room.alarm_count - 1 - listed.length;
-  return unlisted ? [...lines, `${unlisted} more waiting`] : lines;
+  const now = newest.is_on && isStateKnown ? "still on" : `now: ${room.headline.toLowerCase()}`;
+  return [`${exactDuration(newest.seconds)} ago`, now, ...(earlier.length ? [`${earlier.length} earlier`] : [])];
 }

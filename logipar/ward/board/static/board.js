@@ -1,34 +1,48 @@
 // The board. Everything on it is drawn from the connection's latest answer, and only while that is fresh.
 
-import { showAlarms } from "./alarms.js";
+import { AlarmList } from "./alarms.js";
+import { AnswerDialog } from "./answer.js";
 import { Connection } from "./connection.js";
 import { byId, setText } from "./dom.js";
+import { HandoverPage } from "./handover_page.js";
 import { HistoryPage } from "./history_page.js";
+import { IncidentPage } from "./incident_page.js";
+import { currentPlace } from "./places.js";
 import { RoomPage } from "./room_page.js";
 import { showRooms, summary, unknown } from "./rooms.js";
 import { Speaker } from "./sound.js";
-import { duration } from "./words.js";
+import { WakeLock } from "./wake_lock.js";
+import { duration, mostUrgent } from "./words.js";
 
 const EXPIRY_WARNING_SECONDS = 15 * 60;
+const ROLES = ["wall", "look", "answer", "manage"];
 
 const connection = new Connection(show);
 const speaker = new Speaker(show);
+const wakeLock = new WakeLock(show);
+const answer = new AnswerDialog();
+const alarmList = new AlarmList(answer);
 const roomPage = new RoomPage();
 const historyPage = new HistoryPage();
+const incidentPage = new IncidentPage(answer);
+const handoverPage = new HandoverPage();
 
 function show() {
   const ward = connection.ward;
   const rooms = ward?.rooms ?? [];
   const isLive = connection.isLive;
   try {
-    speaker.play(soundFor(rooms, isLive));
+    sound(rooms, isLive);
     // A phone shows its old picture of a page while it wakes, so a hidden page is drawn as unknown.
     const isShownLive = isLive && !document.hidden;
+    const rights = rightsOf(ward);
     showHeader(rooms, isLive, isShownLive);
     showBanners(ward, isShownLive);
-    showAlarms(rooms, isShownLive);
-    showRooms(rooms, isShownLive);
-    showPage(ward, rooms, isShownLive);
+    if (!rights.mayAnswer) answer.close();
+    answer.update(rooms);
+    alarmList.update(rooms, { isLive: isShownLive, ...rights });
+    showRooms(rooms, isShownLive, rights.mayAnswer && answer);
+    showPage(ward, rooms, isShownLive, rights);
     document.body.dataset.live = isShownLive;
   } catch (error) {
     showLost("This page has failed", "Reload it. Until then, check the rooms in person.");
@@ -37,18 +51,27 @@ function show() {
   }
 }
 
-function soundFor(rooms, isLive) {
-  if (rooms.some((room) => room.is_escalated)) return "escalated";
-  if (rooms.some((room) => room.alarms.length)) return "alarm";
-  const isStarting = !connection.ward && !connection.problem;
-  return isLive || isStarting ? null : "lost";
+function rightsOf(ward) {
+  const has = (role) => !connection.isShutOut && ROLES.indexOf(ward?.role) >= ROLES.indexOf(role);
+  return { mayLook: has("look"), mayAnswer: has("answer"), mayManage: has("manage"), allowsPictures: ward?.pictures };
+}
+
+function sound(rooms, isLive) {
+  const waiting = rooms.flatMap((room) => room.alarms);
+  const first = mostUrgent(waiting.filter(({ name }) => name !== "not_watched"));
+  const isUnwatched = waiting.some(({ name }) => name === "not_watched") || rooms.some((room) => room.is_unheard);
+  const isEscalated = waiting.some((alarm) => alarm.is_escalated);
+  const isLost = !isLive && Boolean(connection.ward || connection.problem);
+  if (first && first.priority !== "low") speaker.play(first.priority, { isEscalated });
+  else if (isLost) speaker.play("lost");
+  else speaker.play(isUnwatched ? "unwatched" : first ? "low" : null, { isEscalated });
 }
 
 function showHeader(rooms, isLive, isShownLive) {
   const notLive = { condition: "unknown", text: "Not connected" };
-  const { condition, text } = isShownLive ? summary(rooms) : notLive;
+  const { condition, priority = "", text } = isShownLive ? summary(rooms) : notLive;
   setText(byId("summary"), text);
-  byId("summary").dataset.condition = condition;
+  Object.assign(byId("summary").dataset, { condition, priority });
   // A tab's title can outlast its page, so it never says that all is well.
   const title = isLive ? summary(rooms) : notLive;
   document.title = title.condition === "well" ? "Ward board" : `${title.text} · Ward board`;
@@ -58,12 +81,16 @@ function showHeader(rooms, isLive, isShownLive) {
 
 function showBanners(ward, isLive) {
   byId("muted").hidden = !speaker.isBlocked;
+  byId("may-lock").hidden = !wakeLock.mayLock;
+  const mend = wakeLock.wasRefusedInTap ? "Switch off this device's automatic lock." : "Tap here to keep it on.";
+  setText(byId("may-lock-text"), mend);
   byId("expiring").hidden = !isLive || ward.session_seconds_left > EXPIRY_WARNING_SECONDS;
   byId("ward-problem").hidden = !isLive || !ward.problems.length;
   byId("lost-sign-in").hidden = !connection.isSignedOut;
   if (isLive) {
     byId("lost").hidden = true;
-    setText(byId("ward-problem-text"), ward.problems[0] ?? "");
+    const [problem = "", ...others] = ward.problems;
+    setText(byId("ward-problem-text"), others.length ? `${problem} And ${others.length} more.` : problem);
     setText(byId("expiring-text"), `This screen signs out in ${duration(ward.session_seconds_left)}.`);
   } else if (connection.isSignedOut) {
     showLost("Signed out", "No new alarm will show or sound here.");
@@ -81,32 +108,23 @@ function showLost(title, detail) {
   setText(byId("lost-detail"), detail);
 }
 
-// The address ends in #room=NAME, #history, #history=NAME or nothing. Alarms show above each of these pages.
-function showPage(ward, rooms, isLive) {
-  const place = new URLSearchParams(location.hash.slice(1));
-  const room = rooms.find(({ name }) => name === place.get("room"));
-  const isHistory = place.has("history");
-  const waitingCount = rooms.reduce((count, { alarm_count }) => count + alarm_count, 0);
-  byId("rooms").hidden = Boolean(room) || isHistory;
-  byId("rooms-link").ariaCurrent = byId("rooms").hidden ? null : "page";
-  byId("history-link").ariaCurrent = isHistory ? "page" : null;
-  roomPage.update(room && !isLive ? unknown(room) : room, ward?.pictures);
-  historyPage.update(place.get("history"), waitingCount);
+// The waiting alarms show beside each page. A screen that may not look back has only the rooms.
+function showPage(ward, rooms, isLive, rights) {
+  const place = rights.mayLook ? currentPlace() : { page: "rooms" };
+  const room = place.page === "room" ? rooms.find(({ name }) => name === place.room) : undefined;
+  const page = place.page === "room" && !room ? "rooms" : place.page;
+  byId("rooms").hidden = page !== "rooms";
+  document.querySelector("nav").hidden = !rights.mayLook;
+  for (const name of ["rooms", "history", "handover"]) byId(`${name}-link`).ariaCurrent = name === page ? "page" : null;
+  roomPage.update(room && !isLive ? unknown(room) : room, rights);
+  historyPage.update(page === "history" ? place.room : null, ward?.revision);
+  incidentPage.update(page === "incident" ? place : null, rooms, rights.mayAnswer);
+  handoverPage.update(page === "handover", ward?.revision);
 }
 
-// A screen that locks itself stops the sound. The browser lets go of this whenever the page is hidden.
-function keepScreenOn() {
-  if (!document.hidden) navigator.wakeLock?.request("screen").catch(console.info);
-}
-
-document.addEventListener("visibilitychange", () => {
-  show();
-  keepScreenOn();
-});
+document.addEventListener("visibilitychange", show);
 window.addEventListener("hashchange", () => {
   show();
   window.scrollTo(0, 0);
 });
-byId("summary").addEventListener("click", () => window.scrollTo(0, 0));
-keepScreenOn();
 connection.start();

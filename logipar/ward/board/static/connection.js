@@ -6,6 +6,7 @@ const FRESH_MS = 4000;
 const CHECK_MS = 250;
 const RETRY_MS = 1000;
 const UNAUTHORISED = 401;
+const CLOSED = 503;
 
 export class Connection {
   ward = null; // the latest answer
@@ -26,6 +27,11 @@ export class Connection {
 
   get isSignedOut() {
     return this.problem?.status === UNAUTHORISED;
+  }
+
+  // As when the users file is damaged, and nobody can tell who may see what.
+  get isShutOut() {
+    return this.isSignedOut || this.problem?.status === CLOSED;
   }
 
   get lastHeard() {

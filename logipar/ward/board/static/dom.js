@@ -2,7 +2,9 @@
 
 const SVG = "http://www.w3.org/2000/svg";
 const TOAST_MS = 8000;
+const DOUBLE_TAP_MS = 800;
 let toastTimer;
+let tapTimer;
 
 export function byId(id) {
   return document.getElementById(id);
@@ -54,4 +56,11 @@ export function toast(text, { isProblem = false } = {}) {
   shown.textContent = text;
   clearTimeout(toastTimer);
   toastTimer = setTimeout(() => (shown.hidden = true), TOAST_MS);
+}
+
+// For when something has just come or gone under a finger. Keys go on working.
+export function ignoreTapsBriefly() {
+  document.body.classList.add("ignores-taps");
+  clearTimeout(tapTimer);
+  tapTimer = setTimeout(() => document.body.classList.remove("ignores-taps"), DOUBLE_TAP_MS);
 }

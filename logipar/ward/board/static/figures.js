@@ -10,12 +10,11 @@ export function figureShape(figure) {
   const group = svgElement("g", { class: figure.is_subject ? "person subject" : "person" });
   const lines = figure.lines.map((line) => scaled(line, figure));
   const [left, top, right, bottom] = scaled(figure.box, figure);
-  if (!lines.length) {
-    group.append(svgElement("rect", { x: left, y: top, width: right - left, height: bottom - top, rx: 2 }));
-    return group;
-  }
+  // The joints of someone who is curled up tell little, so their box is always drawn.
+  group.append(svgElement("rect", { x: left, y: top, width: right - left, height: bottom - top, rx: 2 }));
+  if (!lines.length) return group;
   for (const [x1, y1, x2, y2] of lines) group.append(svgElement("line", { x1, y1, x2, y2 }));
-  const [, , cx, cy] = lines.at(-1); // the last line is the neck
+  const [cx, cy] = lines[0]; // the first line runs from the head to the neck
   group.append(svgElement("circle", { cx, cy, r: HEAD_SHARE * Math.max(right - left, bottom - top) }));
   return group;
 }

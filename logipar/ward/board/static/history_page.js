@@ -1,48 +1,57 @@
 // Past alarms, with each room's false alarms and time to answer.
 
 import { byId, element, setText } from "./dom.js";
-import { get } from "./requests.js";
-import { exactDuration } from "./words.js";
+import { link } from "./places.js";
+import { SLOW_TIMEOUT_MS, get } from "./requests.js";
+import { OUTCOMES, exactDuration } from "./words.js";
 
-const OUTCOMES = { real: "Real", assisted: "Assisted", false: "False alarm" };
+const RESULTS = { ...OUTCOMES, no_outcome: "No outcome", waiting: "Waiting" }; // in the order of the table's columns
 const DATE = new Intl.DateTimeFormat([], { dateStyle: "medium", timeStyle: "medium" });
-const TIMEOUT_MS = 60000;
+const LISTED_AT_ONCE = 200;
+const NOTHING = { rooms: [], alarms: [], total: { count: 0 } };
 
 export class HistoryPage {
   #room = null; // "" is the whole ward, and null another page
-  #waitingCount = 0;
+  #revision = null;
+  #listed = LISTED_AT_ONCE;
   #latestLoad = 0;
 
   constructor() {
     byId("history-days").addEventListener("change", () => this.#load());
+    byId("history-more").addEventListener("click", () => {
+      this.#listed += LISTED_AT_ONCE;
+      this.#load();
+    });
   }
 
-  // It is read again whenever an alarm is raised or answered.
-  update(room, waitingCount) {
+  update(room, revision) {
     const hasTurned = room !== this.#room;
-    const hasChanged = waitingCount !== this.#waitingCount;
+    const hasChanged = revision !== this.#revision;
     this.#room = room;
-    this.#waitingCount = waitingCount;
+    this.#revision = revision;
     byId("history-page").hidden = room === null;
+    if (hasTurned) {
+      this.#latestLoad++;
+      this.#listed = LISTED_AT_ONCE;
+      show(NOTHING);
+    }
     if (room === null) return;
     if (hasTurned) {
       setText(byId("history-title"), room ? `History of ${room}` : "History");
       byId("history-title").focus({ preventScroll: true });
-      show({ rooms: [], alarms: [] });
+      setText(byId("history-state"), "Reading the logs…");
     }
     if (hasTurned || hasChanged) this.#load();
   }
 
   async #load() {
     const load = ++this.#latestLoad;
-    const query = new URLSearchParams({ days: byId("history-days").value, room: this.#room });
-    setText(byId("history-state"), "Reading the logs…");
-    let history = { rooms: [], alarms: [] };
+    const query = new URLSearchParams({ days: byId("history-days").value, room: this.#room, listed: this.#listed });
+    let history = NOTHING;
     let state;
     try {
-      history = await get(`/api/history?${query}`, TIMEOUT_MS);
-      state = history.total.alarms ? `Read at ${new Date().toLocaleTimeString()}.` : "There was no alarm.";
-      if (history.total.alarms > history.alarms.length) state += ` The newest ${history.alarms.length} are listed.`;
+      history = await get(`/api/history?${query}`, SLOW_TIMEOUT_MS);
+      state = history.total.count ? "Open an alarm to review it." : "There was no alarm.";
     } catch (problem) {
       state = `The history could not be read. ${problem.message}`;
     }
@@ -54,29 +63,25 @@ export class HistoryPage {
 
 function show({ rooms, total, alarms }) {
   const table = byId("history-rooms");
-  table.tBodies[0].replaceChildren(...rooms.map((figures) => figuresRow(roomLink(figures.room), figures)));
+  const focused = byId("history-page").querySelector("a:focus")?.href;
+  table.tBodies[0].replaceChildren(...rooms.map((figures) => figuresRow(roomLink(figures), figures)));
   table.tFoot.replaceChildren(...(rooms.length > 1 ? [figuresRow("All", total)] : []));
   byId("history-alarms").replaceChildren(...alarms.map(alarmItem));
+  byId("history-more").hidden = alarms.length >= total.count;
+  setText(byId("history-more"), `Show more (${total.count - alarms.length} older)`);
+  [...byId("history-page").querySelectorAll("a")].find(({ href }) => href === focused)?.focus({ preventScroll: true });
 }
 
-function roomLink(room) {
-  const link = element("a", room);
-  link.href = `#history=${encodeURIComponent(room)}`;
-  return link;
+function roomLink({ room, is_present }) {
+  const anchor = element("a", is_present ? room : `${room} (former)`);
+  anchor.href = link({ history: room });
+  return anchor;
 }
 
 function figuresRow(title, figures) {
   const span = (seconds) => (seconds === null ? "" : exactDuration(seconds));
-  const cells = [
-    figures.alarms,
-    figures.false,
-    span(figures.median_seconds),
-    span(figures.longest_seconds),
-    figures.real,
-    figures.assisted,
-    figures.unanswered,
-    figures.escalated,
-  ];
+  const results = Object.keys(RESULTS).map((result) => figures.results[result]);
+  const cells = [figures.count, ...results, figures.escalated, span(figures.median_seconds), span(figures.longest_seconds)];
   const heading = element("th");
   heading.scope = "row";
   heading.append(title);
@@ -86,18 +91,18 @@ function figuresRow(title, figures) {
 }
 
 function alarmItem(alarm) {
-  const outcome = alarm.acknowledged ? (OUTCOMES[alarm.outcome] ?? "Acknowledged") : "Waiting";
-  const parts = [DATE.format(new Date(alarm.clock))];
+  const length = alarm.ended ? `on for ${exactDuration(alarm.seconds_on)}` : "still on";
+  const parts = [DATE.format(new Date(alarm.clock)), length];
   if (alarm.escalated) parts.push("escalated");
   if (alarm.acknowledged) {
     parts.push(`answered${alarm.who ? ` by ${alarm.who}` : ""} after ${exactDuration(alarm.seconds_to_answer)}`);
   }
+  if (alarm.answers.some(({ event }) => event === "outcome_corrected")) parts.push("corrected");
+  const anchor = element("a", `${alarm.room}: ${alarm.label}`);
+  anchor.href = link({ room: alarm.room, alarm: alarm.id });
   const item = element("li");
-  item.append(
-    element("span", outcome, `outcome ${alarm.acknowledged ? alarm.outcome : "unanswered"}`),
-    element("p", alarm.message),
-    element("p", parts.join(" · "), "hint"),
-  );
+  item.append(element("span", RESULTS[alarm.result], `outcome ${alarm.result}`), anchor);
+  item.append(element("p", parts.join(" · "), "hint"));
   if (alarm.note) item.append(element("q", alarm.note));
   return item;
 }

@@ -1,6 +1,8 @@
-// One room: all that is amiss with it, its pause, and its zones.
+// One room: all that is amiss with it, its pause, its policy, and its zones.
 
-import { byId, element, setText, toast } from "./dom.js";
+import { byId, element, ignoreTapsBriefly, setText, toast } from "./dom.js";
+import { link } from "./places.js";
+import { PolicyEditor } from "./policy.js";
 import { post, roomPath } from "./requests.js";
 import { noticesOf } from "./rooms.js";
 import { duration } from "./words.js";
@@ -9,6 +11,8 @@ import { ZoneEditor } from "./zones.js";
 export class RoomPage {
   #name = null;
   #zoneEditor = new ZoneEditor();
+  #policyEditor = new PolicyEditor();
+  #isSending = false;
 
   constructor() {
     byId("pause").addEventListener("submit", (event) => {
@@ -24,22 +28,25 @@ export class RoomPage {
   }
 
   // `room` is undefined while another page shows.
-  update(room, allowsPictures) {
+  update(room, rights) {
     byId("room-page").hidden = !room;
-    if (room?.name !== this.#name) this.#turnTo(room, allowsPictures);
+    if (room?.name !== this.#name) this.#turnTo(room, rights);
     if (!room) return;
     byId("room-status").dataset.condition = room.condition;
     setText(byId("room-headline"), room.headline + (room.seconds === null ? "" : `, for ${duration(room.seconds)}`));
     byId("room-notices").replaceChildren(...noticesOf(room).map((notice) => element("li", notice)));
+    byId("room-status").dataset.priority = room.condition === "alarm" ? room.alarms[0].priority : "";
+    for (const id of ["pause", "resume"]) byId(id).inert = !rights.mayAnswer;
     this.#showPause(room.pause);
   }
 
-  #turnTo(room, allowsPictures) {
+  #turnTo(room, rights) {
     this.#name = room?.name;
-    this.#zoneEditor.turnTo(room, allowsPictures);
+    this.#zoneEditor.turnTo(room, rights);
+    this.#policyEditor.turnTo(room?.name, rights.mayManage);
     if (!room) return;
     setText(byId("room-name"), room.name);
-    byId("room-history").href = `#history=${encodeURIComponent(room.name)}`;
+    byId("room-history").href = link({ history: room.name });
     byId("pause").reset();
     byId("room-name").focus({ preventScroll: true });
   }
@@ -47,6 +54,7 @@ export class RoomPage {
   #showPause(pause) {
     const [shown, hidden] = pause ? [byId("resume"), byId("pause")] : [byId("pause"), byId("resume")];
     const hadFocus = hidden.contains(document.activeElement);
+    if (shown.hidden) ignoreTapsBriefly(); // or a second tap on Resume would pause the room
     hidden.hidden = true;
     shown.hidden = false;
     if (pause) byId("pause").elements.all.checked = false; // or the next pause would hold back a fall unasked
@@ -56,12 +64,15 @@ export class RoomPage {
 
   async #submit(event, action, body, result) {
     event.preventDefault();
+    if (this.#isSending) return;
     const name = this.#name;
+    this.#isSending = true;
     try {
       await post(roomPath(name, action), body);
       toast(`${name} ${result}.`);
     } catch (problem) {
       toast(`${name}: not confirmed. ${problem.message}`, { isProblem: true });
     }
+    this.#isSending = false;
   }
 }

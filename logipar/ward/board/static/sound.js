@@ -1,12 +1,15 @@
-// The board's three sounds. Each is a loop that the browser plays by itself, so it goes on in a hidden tab.
+// The board's sounds. Each is a loop that the browser plays by itself, so it goes on in a hidden tab.
 
 const BEEP_SECONDS = 0.18;
 const SOUNDS = {
-  alarm: { hertz: 880, beepsAt: [0, 0.25, 0.5], everySeconds: 2.5 },
-  escalated: { hertz: 1175, beepsAt: [0, 0.22, 0.44, 0.8, 1.02], everySeconds: 1.6 },
+  high: { hertz: 988, beepsAt: [0, 0.22, 0.44, 0.8, 1.02], everySeconds: 2.5 },
+  medium: { hertz: 740, beepsAt: [0, 0.35, 0.7], everySeconds: 5 },
+  low: { hertz: 587, beepsAt: [0], everySeconds: 8 },
+  unwatched: { hertz: 494, beepsAt: [0, 0.7], everySeconds: 6 },
   lost: { hertz: 392, beepsAt: [0, 0.35], everySeconds: 4 },
   ready: { hertz: 660, beepsAt: [0], everySeconds: 0.3 },
 };
+const ESCALATED_PACE = 0.6;
 const LOUDNESS = 0.8;
 
 export class Speaker {
@@ -15,6 +18,7 @@ export class Speaker {
   #source = null;
 
   constructor(onChange) {
+    if (navigator.audioSession) navigator.audioSession.type = "playback"; // or an iPhone's silent switch mutes it
     this.#context.addEventListener("statechange", onChange);
     // A browser allows sound only after a tap or a key.
     for (const gesture of ["click", "keyup"]) document.addEventListener(gesture, () => this.#allow());
@@ -24,12 +28,14 @@ export class Speaker {
     return this.#context.state !== "running";
   }
 
-  // `name` is a key of SOUNDS, or null for silence.
-  play(name) {
-    if (name === this.#playing) return;
+  // `name` is a key of SOUNDS, or null for silence. An escalated sound comes more often.
+  play(name, { isEscalated = false } = {}) {
+    const playing = name && `${name} ${isEscalated}`;
+    if (playing === this.#playing) return;
+    const everySeconds = name && SOUNDS[name].everySeconds * (isEscalated ? ESCALATED_PACE : 1);
     this.#source?.stop();
-    this.#source = name && this.#start(SOUNDS[name], { loop: true });
-    this.#playing = name;
+    this.#source = name && this.#start({ ...SOUNDS[name], everySeconds }, { loop: true });
+    this.#playing = playing;
   }
 
   async #allow() {

@@ -1,4 +1,7 @@
-// Numbers as words.
+// Numbers and answers as words.
+
+export const PRIORITIES = ["high", "medium", "low"];
+export const OUTCOMES = { real: "Real", assisted: "Assisted", false: "False alarm" };
 
 export function duration(seconds) {
   const whole = Math.max(Math.floor(seconds), 0);
@@ -22,4 +25,12 @@ export function joined(parts) {
 
 export function counted(count, noun) {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function mostUrgent(alarms) {
+  return PRIORITIES.map((priority) => alarms.find((alarm) => alarm.priority === priority)).find(Boolean);
+}
+
+export function describeAnswer({ who, outcome }) {
+  return `Answered${who ? ` by ${who}` : ""}${outcome ? `: ${OUTCOMES[outcome].toLowerCase()}` : ""}`;
 }

@@ -58,6 +58,8 @@ export class ZoneShapes {
       const step = event.shiftKey ? LARGE_STEP : STEP;
       this.#move(movedPoints(), ...ARROWS[event.key].map((direction) => direction * step));
     });
+    // Browsers heed no `touch-action` on a shape within an SVG.
+    handle.addEventListener("touchstart", (event) => event.preventDefault(), { passive: false });
     let grip = null; // from the first moved point to the pointer
     handle.addEventListener("pointerdown", (event) => {
       handle.focus({ preventScroll: true });

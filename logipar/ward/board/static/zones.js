@@ -12,6 +12,8 @@ export class ZoneEditor {
   #room = null;
   #zones = []; // of all the room's views
   #saved = null; // null until they are loaded
+  #mayManage = false;
+  #isSaving = false;
   #shapes = new ZoneShapes(byId("zones-canvas"), () => this.#showState());
   #backdrop = new Backdrop(byId("zones-canvas"), byId("zones-picture"), (aspect) => this.#shapes.setAspect(aspect));
 
@@ -25,6 +27,9 @@ export class ZoneEditor {
     onClick("remove-zone", () => this.#removeZone());
     onClick("save-zones", () => this.#save());
     onClick("discard-zones", () => this.#load());
+    window.addEventListener("beforeunload", (event) => {
+      if (this.#isChanged()) event.preventDefault();
+    });
     byId("zones-view").addEventListener("change", () => this.#showView());
     byId("zones-canvas").addEventListener("keydown", (event) => {
       if (event.key === "+") this.#addCorner();
@@ -34,7 +39,8 @@ export class ZoneEditor {
     });
   }
 
-  turnTo(room, allowsPictures) {
+  turnTo(room, { allowsPictures, mayManage }) {
+    this.#mayManage = mayManage;
     if (this.#isChanged()) toast(`The changes to the zones of ${this.#room.name} were not saved.`, { isProblem: true });
     this.#room = room?.views.length ? room : null;
     this.#saved = null;
@@ -67,13 +73,17 @@ export class ZoneEditor {
   }
 
   async #save() {
+    if (this.#isSaving) return;
     const room = this.#room;
+    const drawing = { zones: this.#zones, began_from: this.#saved.zones };
+    this.#isSaving = true;
     try {
-      this.#adopt(room, await post(roomPath(room.name, "zones"), { zones: this.#zones, replaces: this.#saved.hash }));
+      this.#adopt(room, await post(roomPath(room.name, "zones"), drawing));
       toast(`The zones of ${room.name} are saved, and in use.`);
     } catch (problem) {
       toast(`The zones were not saved. ${problem.message}`, { isProblem: true });
     }
+    this.#isSaving = false;
   }
 
   #adopt(room, saved) {
@@ -96,12 +106,14 @@ export class ZoneEditor {
 
   #showState() {
     const { zone, corner } = this.#shapes.selected;
-    for (const button of document.querySelectorAll("[data-add]")) button.disabled = !this.#saved;
-    byId("save-zones").disabled = !this.#saved;
+    const locked = this.#mayManage ? this.#saved?.locked : "Your sign-in may not change zones.";
+    const isOpen = Boolean(this.#saved) && !locked;
+    byId("zones-canvas").parentElement.inert = !isOpen;
+    for (const button of document.querySelectorAll("[data-add], #save-zones, #discard-zones")) button.disabled = !isOpen;
     byId("add-corner").disabled = !zone;
     byId("remove-zone").disabled = !zone;
     byId("remove-corner").disabled = corner === null || zone.points.length <= MIN_CORNERS;
-    setText(byId("zones-state"), this.#isChanged() ? "Not saved yet" : "");
+    setText(byId("zones-state"), locked || (this.#isChanged() ? "Not saved yet" : ""));
   }
 
   #addZone(kind) {

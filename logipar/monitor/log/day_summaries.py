@@ -1,0 +1,175 @@
+"""What a day's file says in brief: what went on in the room when, and its alarms. The chain is not checked here.
+
+A ward keeps each summary beside its file, since a month of moments takes too long to read. It can always be made again.
+"""
+
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from datetime import datetime
+from enum import IntEnum
+from pathlib import Path
+from typing import Any, BinaryIO, Literal
+
+from pydantic import BaseModel
+
+from logipar.drafts import OWNER_ONLY, file_draft
+from logipar.monitor.log.chain import Record, has_events, record_type
+from logipar.monitor.log.event_lines import hash_before, unreadable_error
+from logipar.monitor.log.folder import DayFile, summary_path
+from logipar.monitor.log.records import ABOUT_ALARMS, all_events, parse_record
+
+_MOST_SECONDS_BETWEEN_LINES = 12.0  # quiet moments wait 5 s to be written, and a stalled room is noticed after 6
+_LEAST_BYTES_WORTH_KEEPING = 2**18
+_CLOCK_KEY = b'"clock":"'
+_KEPT_KEYS = ("event", "id", "clock", "alarm", "name", "priority", "person", "state", "label", "message")
+_KEPT_KEYS_OF_ANSWERS = ("who", "outcome", "note")
+
+
+class Activity(IntEnum):
+    """Of several people's, the last in this order counts."""
+
+    OTHER = 0
+    OUT = 1
+    UP = 2
+    ON_THE_EDGE = 3
+    IN_BED = 4
+    ON_THE_FLOOR = 5
+    PAUSED = 6
+    NOT_WATCHED = 7
+
+
+_BY_STATE = {
+    "nobody": Activity.OUT,
+    "up": Activity.UP,
+    "leaving_bed": Activity.ON_THE_EDGE,
+    "in_bed": Activity.IN_BED,
+    "on_floor": Activity.ON_THE_FLOOR,
+}
+
+
+class DaySummary(BaseModel):
+    format: Literal[1] = 1
+    spans: list[tuple[float, float, int]] = []  # from and until in Unix time, and an Activity. No gap was watched
+    records: list[dict[str, Any]] = []  # those about alarms, cut down to what their history needs
+    ward: str | None = None  # the name of the ward file that last began a run
+
+    # Where the reading stands.
+    end: int = 0
+    last_hash: str = ""
+    activity: int = Activity.NOT_WATCHED
+    is_paused: bool = False
+    last_moment_at: float | None = None
+
+
+def day_summaries(files: Iterable[DayFile], *, keep: bool = False) -> Iterator[DaySummary]:
+    """Only the folder's own ward may `keep` them."""
+    for file in files:
+        try:
+            with file.path.open("rb") as lines:
+                yield _summary(lines, summary_path(file), keep=keep)
+        except FileNotFoundError:  # it has just expired
+            continue
+        except OSError as error:
+            raise unreadable_error(file.path, error) from None
+
+
+def _summary(lines: BinaryIO, path: Path, *, keep: bool) -> DaySummary:
+    summary = DaySummary()
+    with suppress(OSError, ValueError):
+        kept = DaySummary.model_validate_json(path.read_bytes())
+        if hash_before(lines, kept.end).hex() == kept.last_hash:
+            summary = kept
+    kept_end = summary.end
+    reader = _Reader(summary)
+    lines.seek(summary.end)
+    for line in lines:
+        if not line.endswith(b"\n"):  # it is still being written
+            break
+        reader.take(line)
+    summary = reader.summary(hash_before(lines, reader.end).hex())
+    if keep and summary.end - kept_end >= _LEAST_BYTES_WORTH_KEEPING:
+        with suppress(OSError), file_draft(path, new_mode=OWNER_ONLY) as draft:
+            draft.write_text(summary.model_dump_json(), encoding="utf-8")
+    return summary
+
+
+class _Reader:
+    """Goes on from a summary. A moment's activity lasts until the next moment."""
+
+    def __init__(self, summary: DaySummary) -> None:
+        self.end = summary.end
+        self._spans = summary.spans
+        self._records = summary.records
+        self._ward = summary.ward
+        self._activity = summary.activity
+        self._is_paused = summary.is_paused
+        self._last_moment_at = summary.last_moment_at
+
+    def summary(self, last_hash: str) -> DaySummary:
+        return DaySummary.model_construct(
+            spans=self._spans,
+            records=self._records,
+            ward=self._ward,
+            end=self.end,
+            last_hash=last_hash,
+            activity=self._activity,
+            is_paused=self._is_paused,
+            last_moment_at=self._last_moment_at,
+        )
+
+    def take(self, line: bytes) -> None:
+        self.end += len(line)
+        kind = record_type(line)
+        try:
+            if kind == "moments":
+                start = line.rindex(_CLOCK_KEY) + len(_CLOCK_KEY)
+                self._pass_time(line[start : line.index(b'"', start)].decode())
+            else:  # most moments have no events, and checking each field of those would take most of the time
+                self._take_record(json.loads(line) if kind == "moment" and not has_events(line) else parse_record(line))
+        except (ValueError, KeyError, TypeError):  # it is torn or damaged
+            self._activity = Activity.NOT_WATCHED
+
+    def _take_record(self, record: Record) -> None:
+        if record["type"] == "moment":
+            self._pass_time(record["clock"])
+            self._activity = _activity_of(record)
+        elif record["type"] == "start":
+            self._last_moment_at = None
+            self._ward = record.get("ward")
+        if "open" in record:
+            self._is_paused = record["open"]["pause"] is not None
+        events = all_events(record)
+        for event in events:
+            if event["event"] in ("paused", "resumed"):
+                self._is_paused = event["event"] == "paused"
+        kept = [_cut_down(event) for event in events if event["event"] in (*ABOUT_ALARMS, "held_back")]
+        if kept or "episode" in record:
+            episode = {"episode": record["episode"]} if "episode" in record else {}
+            self._records.append(
+                {"type": record["type"], "clock": record["clock"], "lost": None, "events": kept} | episode
+            )
+
+    def _pass_time(self, clock: str) -> None:
+        start, end = self._last_moment_at, datetime.fromisoformat(clock).timestamp()
+        self._last_moment_at = end
+        if start is None or self._activity == Activity.NOT_WATCHED:
+            return
+        if not 0 < end - start <= _MOST_SECONDS_BETWEEN_LINES:
+            return
+        activity = int(Activity.PAUSED if self._is_paused else self._activity)
+        if self._spans and self._spans[-1][1:] == (start, activity):
+            start = self._spans.pop()[0]
+        self._spans.append((start, end, activity))
+
+
+def _activity_of(moment: Record) -> int:
+    """If unknown facts leave the state open, it is only the rules' guess."""
+    if len(moment["possible"]) > 1:
+        return int(Activity.NOT_WATCHED)
+    states = [tracked for _, _, tracked in moment.get("subjects", ())] or [moment["tracked_state"]]
+    return int(max(_BY_STATE.get(state, Activity.OTHER) for state in states))
+
+
+def _cut_down(event: Record) -> Record:
+    return {key: event[key] for key in (*_KEPT_KEYS, *_KEPT_KEYS_OF_ANSWERS) if key in event}

@@ -1,0 +1,121 @@
+"""Sends each waiting alarm to a target once. The log records that, so a restart sends only what is still owed."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from typing import NamedTuple
+from urllib.parse import urlencode
+
+from logipar.errors import InputError
+from logipar.monitor.messages import not_watched_fields, pager_message
+from logipar.progress import log
+from logipar.ruleset.alarms import BLIND_SECONDS
+from logipar.ruleset.parts import PRIORITIES
+from logipar.text import duration_text
+from logipar.ward.control import RoomStatus, WardControl
+from logipar.ward.notify_targets import DeliveryError, Target
+
+_POLL_SECONDS = 0.2
+_FIRST_RETRY_SECONDS = 1.0
+_LONGEST_RETRY_SECONDS = 30.0
+_BACK_AGAIN = "Messages reach this address again. Some did not, so look at the board's history."
+
+
+class _Page(NamedTuple):
+    room: str
+    alarm: str | None  # None for a room that has failed, and so can raise no alarm
+    priority: str
+    message: str
+    seconds: float  # for which it has waited
+
+    @property
+    def key(self) -> tuple[str, str | None]:
+        return self.room, self.alarm
+
+
+class Notifier:
+    """Each target has its own thread, so one that hangs holds up no other, and no decision."""
+
+    def __init__(self, target: Target, ward: WardControl, board_url: str | None) -> None:
+        self.problem: str | None = None
+        self._target = target
+        self._ward = ward
+        self._board_url = board_url
+        self._first_seen: dict[tuple[str, str | None], float] = {}
+        self._tried: dict[tuple[str, str | None], float] = {}
+        self._unrecorded: set[tuple[str, str | None]] = set()  # sent, though the log does not say so
+
+    def run(self, stop: threading.Event) -> None:
+        retry_seconds = _FIRST_RETRY_SECONDS
+        while not stop.is_set():
+            try:
+                has_sent = self._send_next()
+            except DeliveryError as error:
+                if self.problem is None:
+                    log.error("ALARMS DO NOT REACH %s: %s. It is tried again.", self._target.name, error)
+                self.problem = f"Alarms do not reach {self._target.name} ({self._target.service}): {error}."
+                stop.wait(retry_seconds)
+                retry_seconds = min(2 * retry_seconds, _LONGEST_RETRY_SECONDS)
+            else:
+                self.problem = None
+                retry_seconds = _FIRST_RETRY_SECONDS
+                stop.wait(0 if has_sent else _POLL_SECONDS)
+
+    def _send_next(self) -> bool:
+        """The most urgent first. One that is always refused does not hold up the others."""
+        due = self._due()
+        if not due:
+            if self.problem:
+                self._target.send("Logi-PAR", _BACK_AGAIN)
+            return False
+        page = min(due, key=lambda each: (self._tried.get(each.key, 0), PRIORITIES.index(each.priority)))
+        self._tried[page.key] = time.monotonic()
+        waited = f"Not answered for {duration_text(page.seconds)}." if self._target.after else None
+        link = self._board_url and f"{self._board_url}#{urlencode({'room': page.room, 'alarm': page.alarm or ''})}"
+        body = "\n".join(filter(None, [page.message, waited, link]))
+        self._target.send(f"{page.room}: {page.priority} alarm", body, is_urgent=page.priority == "high")
+        self._unrecorded.add(page.key)
+        if page.alarm:
+            with suppress(InputError):
+                self._ward.note(page.room, "notified", {"alarm": page.alarm, "target": self._target.key})
+                self._unrecorded.remove(page.key)
+        return True
+
+    def _due(self) -> list[_Page]:
+        now = time.monotonic()
+        owed = [page for room in self._ward.rooms() for page in self._owed(room)]
+        self._first_seen = {page.key: self._first_seen.get(page.key, now) for page in owed}
+        self._tried = {key: seconds for key, seconds in self._tried.items() if key in self._first_seen}
+        self._unrecorded &= self._first_seen.keys()
+        due = []
+        for page in owed:
+            waited = max(page.seconds, now - self._first_seen[page.key])  # a clock may have been set back
+            wait = self._target.after + (0 if page.alarm else BLIND_SECONDS)
+            is_urgent_enough = PRIORITIES.index(page.priority) <= PRIORITIES.index(self._target.priority)
+            if is_urgent_enough and waited >= wait and page.key not in self._unrecorded:
+                due.append(page._replace(seconds=waited))
+        return due
+
+    def _owed(self, room: RoomStatus) -> Iterator[_Page]:
+        for alarm in room.latched:
+            if self._target.key not in alarm["notified"]:
+                message = alarm["message"] or pager_message(room.name, alarm["state"], "")
+                age = datetime.now(UTC) - datetime.fromisoformat(alarm["clock"])
+                yield _Page(room.name, alarm["id"], alarm["priority"], message, age.total_seconds())
+        if room.failure and not room.can_raise_alarms:
+            yield _Page(room.name, None, "medium", not_watched_fields(room.name, room.failure)["message"], 0.0)
+
+
+@contextmanager
+def notifying(targets: Sequence[Target], ward: WardControl, board_url: str | None) -> Iterator[Callable[[], list[str]]]:
+    """Yields what tells of the targets that fail."""
+    notifiers = [Notifier(target, ward, board_url) for target in targets]
+    stop = threading.Event()
+    for notifier in notifiers:
+        threading.Thread(target=notifier.run, args=[stop], name="notifier", daemon=True).start()
+    try:
+        yield lambda: [problem for notifier in notifiers if (problem := notifier.problem)]
+    finally:
+        stop.set()
