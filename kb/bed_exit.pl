@@ -19,7 +19,8 @@
           [ classify/2, posterior/2, fires/3, why/2, why_not/3, print_why/1,
             what_if/3, counterfactual/3, counterfactual/4, counterfactuals/3,
             possible/2, bounds/3, settles/2, record_facts/2, track/2, track/3,
-            alarms/2, kb_fact/1, kb_state/1, rule_body/2, rule_weight/3
+            alarms/2, scene/1, sufficient/2, kb_fact/1, kb_state/1,
+            rule_body/2, rule_weight/3, excludes/2
           ]).
 :- discontiguous
     rule_body/2, rule_weight/3, alarm_when/3, alarm_priority/2, alarm_timing/3,
@@ -89,6 +90,11 @@ fact_prior(edge_sit, 0.12).
 fact_prior(rail_down, 0.4).
 fact_prior(caregiver, 0.25).
 
+%!  excludes(?Literal, ?Other) is nondet.
+%
+%   The constraints: literals that cannot both be true.
+
+
 % Words, for print_why/1.
 
 state_label(resting, "resting").
@@ -117,6 +123,7 @@ example([edge_sit-true, rail_down-false, caregiver-false]).
 :- use_module(library(lists)).
 :- use_module(library(pairs)).
 :- use_module(library(prolog_code), [comma_list/2]).
+:- use_module(library(solution_sequences), [distinct/2]).
 :- set_prolog_flag(optimise, true).
 
 % So that a table may be empty.
@@ -130,13 +137,18 @@ example([edge_sit-true, rail_down-false, caregiver-false]).
                  *******************************/
 
 %!  classify(+Facts, -State) is det.
+%!  classify(-Facts, ?State) is nondet.
 %
-%   State has the highest score. A tie goes to the state listed first.
+%   State has the highest score. A tie goes to the state listed first. With
+%   Facts unbound, it gives each scene of scene/1 that is in State.
 
 classify(Facts, State) :-
-    facts_scene(Facts, Scene),
-    winner(Scene, Winner),
-    State = Winner.
+    (   var(Facts)
+    ->  scene_in_state(Facts, State)
+    ;   facts_scene(Facts, Scene),
+        winner(Scene, Winner),
+        State = Winner
+    ).
 
 %!  posterior(+Facts, -Pairs) is det.
 %
@@ -839,9 +851,11 @@ has_value(Scene, Fact-Truth) :-
 %
 %   State is the predicted one, or wins under some true/false completion of the
 %   unknown facts that adds no violation. Semidet when State is given.
+%   Column facts may be unknown too, and column(Column)-_ makes all of a
+%   column's so. They have no priors, so then only the completions count.
 
 possible(Facts, State) :-
-    facts_scene(Facts, Scene),
+    partial_scene(Facts, Scene),
     (   var(State)
     ->  true
     ;   must_be_state(State)
@@ -849,8 +863,43 @@ possible(Facts, State) :-
     findall(State, possible_state(Scene, State), States),
     member(State, States).
 
+% As facts_scene/2, but a column fact may be unknown.
+partial_scene(Facts, Scene) :-
+    must_be(list, Facts),
+    maplist(with_open_cell, Facts, Lists),
+    append(Lists, Pairs),
+    empty_scene(Given),
+    place_facts(Pairs, Given),
+    input_facts(Inputs),
+    forall(( member(Fact, Inputs),
+             fact_slot(Fact, Given, Value),
+             var(Value)
+           ),
+           existence_error(value_for_fact, Fact)),
+    require_possible_columns(Given),
+    with_combined(Given, Scene).
+
+with_open_cell(Pair, Pairs) :-
+    (   is_column_pair(Pair),
+        Pair = Column-Cell,
+        var(Cell)
+    ->  pair_facts(Column-'', Facts),
+        findall(Fact-unknown, member(Fact-_, Facts), Pairs)
+    ;   Pairs = [Pair]
+    ).
+
+has_prediction(Scene) :-
+    input_facts(Inputs),
+    \+ ( member(Fact, Inputs),
+         is_column_fact(Fact),
+         fact_slot(Fact, Scene, unknown)
+       ).
+
 possible_state(Scene, State) :-
-    winner(Scene, Predicted),
+    (   has_prediction(Scene)
+    ->  winner(Scene, Predicted)
+    ;   true
+    ),
     completion_choices(Scene, Choices),
     kb_state(State),
     (   State == Predicted
@@ -879,12 +928,13 @@ completion_choices(Scene, Choices) :-
 %   unknown facts, when the true range may be narrower.
 
 bounds(Facts, Bounds, Kind) :-
-    facts_scene(Facts, Scene),
+    partial_scene(Facts, Scene),
     completion_choices(Scene, Choices),
     length(Choices, Count),
     (   Count =< 16
     ->  findall(Posterior,
-                ( (   Filled = Scene
+                ( (   has_prediction(Scene),
+                      Filled = Scene
                   ;   completion(Scene, Choices, _, Filled)
                   ),
                   scene_posterior(Filled, Posterior)
@@ -919,7 +969,7 @@ safe_range(Open, State-between(Low, High)) :-
 %   one, whichever way it turned out. Semidet when Fact is given.
 
 settles(Facts, Fact) :-
-    facts_scene(Facts, Scene),
+    partial_scene(Facts, Scene),
     findall(State, possible_state(Scene, State), [_, _|_]),
     completion_choices(Scene, Choices),
     findall(Fact,
@@ -1104,6 +1154,344 @@ excluded_together(Fact, Other) :-
 
 is_paired(Pairs, Key, Value) :-
     member(Key-Value, Pairs).
+
+                 /*******************************
+                 *   SCENES WITH OPEN FACTS     *
+                 *******************************/
+
+% Each fact of Open is a variable, to be 1.0 or 0.0. Binding one binds those
+% that the constraints and the combined facts then force, or fails.
+constrained_scene(Open) :-
+    empty_scene(Open),
+    findall(Clause, scene_clause(Clause), Clauses),
+    maplist(post_clause(Open), Clauses).
+
+% One of these literals must be true.
+scene_clause(Clause) :-
+    excludes(A, B),
+    maplist(contrary, [A, B], Contraries),
+    sort(Contraries, Clause).
+scene_clause(Clause) :-
+    fact_combined(Fact, Kind, Inputs),
+    (   takes_maximum(Kind)
+    ->  Whole-Parts = Fact-Inputs
+    ;   Whole = not(Fact),
+        maplist(contrary, Inputs, Parts)
+    ),
+    (   contrary(Whole, NotWhole),
+        Clause = [NotWhole|Parts]
+    ;   member(Part, Parts),
+        contrary(Part, NotPart),
+        Clause = [Whole, NotPart]
+    ).
+
+post_clause(Open, Literals) :-
+    maplist(literal_slot(Open), Literals, Clause),
+    maplist(watch_slot(Clause), Clause),
+    propagate(Clause).
+
+watch_slot(Clause, Slot-_) :-
+    freeze(Slot, propagate(Clause)).
+
+propagate(Clause) :-
+    exclude(is_refuted, Clause, [Slot-Wanted|Others]),
+    (   Others == []
+    ->  Slot = Wanted
+    ;   true
+    ).
+
+is_refuted(Slot-Wanted) :-
+    nonvar(Slot),
+    Slot \== Wanted.
+
+% The literal is true when Slot is Wanted.
+literal_slot(Open, Literal, Slot-Wanted) :-
+    literal_fact(Literal, Fact),
+    fact_slot(Fact, Open, Slot),
+    (   Literal = not(_)
+    ->  Wanted = 0.0
+    ;   Wanted = 1.0
+    ).
+
+make_true(Open, Literal) :-
+    literal_slot(Open, Literal, Slot-Slot).
+
+contrary(Literal, Contrary) :-
+    (   Literal = not(Fact)
+    ->  Contrary = Fact
+    ;   Contrary = not(Literal)
+    ).
+
+free_fact(Fact) :-
+    kb_fact(Fact),
+    \+ is_combined(Fact).
+
+slot_in(Open, Fact, Slot) :-
+    fact_slot(Fact, Open, Slot).
+
+label([]).
+label([Slot|Slots]) :-
+    (   nonvar(Slot)
+    ->  true
+    ;   member(Slot, [0.0, 1.0])
+    ),
+    label(Slots).
+
+label_constrained(Open) :-
+    term_attvars(Open, Slots),
+    once(label(Slots)).
+
+% A contest is won if its first state outranks its second. It has the first
+% one's lead so far, and a Gap-Body for each open rule, the weightiest first.
+contests_to_win(Open, State, Contests) :-
+    findall(Rival, (kb_state(Rival), Rival \== State), Rivals),
+    maplist(contest(Open, State), Rivals, Contests).
+
+contest_against(Open, State, Rival, Contest) :-
+    contest(Open, Rival, State, Contest).
+
+contest(Open, State, Rival, contest(State-Rival, Rounding, Lead, Terms)) :-
+    state_bias(State, For),
+    state_bias(Rival, Against),
+    Lead is For-Against,
+    findall(Size-(Gap-Body),
+            ( rule_body(Rule, Body),
+              once(( rule_weight(Rule, State, _)
+                   ; rule_weight(Rule, Rival, _)
+                   )),
+              weight_gap(Rule, State, Rival, Gap),
+              Size is abs(Gap)
+            ),
+            Sized),
+    sort(1, @>=, Sized, Sorted),
+    maplist(open_term(Open), Sorted, Terms),
+    aggregate_all(sum(abs(Weight)), rule_weight(_, _, Weight), Total),
+    Rounding is 1.0e-9*(Total+abs(For)+abs(Against)).
+
+open_term(Open, _-(Gap-Literals), Gap-Body) :-
+    maplist(literal_slot(Open), Literals, Body).
+
+% Binds facts until every contest is won, whatever the facts that are left.
+% No two solutions share a scene.
+win(Contests, Open) :-
+    open_contests(Contests, Undecided),
+    (   member(contest(_, _, _, [Gap-[Slot-Wanted|_]|_]), Undecided)
+    ->  Other is 1.0-Wanted,
+        (   Gap > 0
+        ->  member(Slot, [Wanted, Other])
+        ;   member(Slot, [Other, Wanted])
+        ),
+        win(Undecided, Open)
+    ;   maplist(wins_narrowly(Open), Undecided)
+    ).
+
+% Fails if a contest is lost, and drops those that are won.
+open_contests([], []).
+open_contests([contest(Pair, Rounding, Lead0, Terms0)|Contests], Undecided) :-
+    open_terms(Terms0, Terms, Lead0, Lead, 0.0, Gain, 0.0, Loss),
+    Lead+Gain >= -Rounding,
+    (   Lead+Loss > Rounding
+    ->  Undecided = More
+    ;   Undecided = [contest(Pair, Rounding, Lead, Terms)|More]
+    ),
+    open_contests(Contests, More).
+
+open_terms([], [], Lead, Lead, Gain, Gain, Loss, Loss).
+open_terms([Gap-Body0|Terms0], Terms, Lead0, Lead, Gain0, Gain, Loss0, Loss) :-
+    (   open_body(Body0, Body)
+    ->  (   Body == []
+        ->  Lead1 is Lead0+Gap,
+            open_terms(Terms0, Terms, Lead1, Lead, Gain0, Gain, Loss0, Loss)
+        ;   Gain1 is Gain0+max(Gap, 0.0),
+            Loss1 is Loss0+min(Gap, 0.0),
+            Terms = [Gap-Body|More],
+            open_terms(Terms0, More, Lead0, Lead, Gain1, Gain, Loss1, Loss)
+        )
+    ;   open_terms(Terms0, Terms, Lead0, Lead, Gain0, Gain, Loss0, Loss)
+    ).
+
+% Fails if a literal is false, and drops those that are true.
+open_body([], []).
+open_body([Slot-Wanted|Body0], Body) :-
+    (   var(Slot)
+    ->  Body = [Slot-Wanted|More],
+        open_body(Body0, More)
+    ;   Slot == Wanted,
+        open_body(Body0, Body)
+    ).
+
+% All their rules are decided, and the two are within rounding of each other.
+% So the arithmetic of classify/2 decides, and its rule for a tie.
+wins_narrowly(Open, contest(State-Rival, _, _, _)) :-
+    \+ \+ ( term_variables(Open, Slots),
+            once(label(Slots)),
+            scene_scores(Open, Scores),
+            include(has_key_among([State, Rival]), Scores, Both),
+            best(Both, State-_)
+          ).
+
+has_key_among(Keys, Key-_) :-
+    memberchk(Key, Keys).
+
+                 /*******************************
+                 *     FROM STATES TO SCENES    *
+                 *******************************/
+
+%!  scene(?Facts) is nondet.
+%
+%   Facts is a true/false scene that obeys the constraints. An unbound value
+%   is filled in, and so is an open tail, with all the other facts. Combined
+%   facts follow from the rest, and are listed only if Facts names them.
+
+scene(Facts) :-
+    constrained_scene(Open),
+    listed_slots(Facts, Open, [], Slots, Values),
+    label(Slots),
+    \+ \+ label_constrained(Open),
+    maplist(slot_truth, Slots, Values).
+
+% Slots are those of Open that Facts leaves to be filled in, with its Values.
+listed_slots(Facts, Open, Named, Slots, Values) :-
+    (   var(Facts)
+    ->  findall(Fact-_, (free_fact(Fact), \+ memberchk(Fact, Named)), Facts),
+        pairs_keys_values(Facts, Others, Values),
+        maplist(slot_in(Open), Others, Slots)
+    ;   Facts == []
+    ->  Slots-Values = []-[]
+    ;   Facts = [Pair|More]
+    ->  must_be_pair(Pair),
+        pair_facts(Pair, Pairs),
+        foldl(give_value(Open), Pairs, Slots-Values, MoreSlots-MoreValues),
+        pairs_keys(Pairs, Keys),
+        append(Keys, Named, NowNamed),
+        listed_slots(More, Open, NowNamed, MoreSlots, MoreValues)
+    ;   type_error(list, Facts)
+    ).
+
+give_value(Open, Fact-Value, Slots-Values, MoreSlots-MoreValues) :-
+    must_be(atom, Fact),
+    (   fact_slot(Fact, Open, Slot)
+    ->  true
+    ;   existence_error(fact, Fact)
+    ),
+    (   var(Value)
+    ->  Slots-Values = [Slot|MoreSlots]-[Value|MoreValues]
+    ;   other_value(Value, Truth),
+        memberchk(Truth, [0.0, 1.0])
+    ->  Slot = Truth,
+        Slots-Values = MoreSlots-MoreValues
+    ;   domain_error(true_or_false, Fact-Value)
+    ).
+
+slot_truth(Slot, Truth) :-
+    (   Slot == 1.0
+    ->  Truth = true
+    ;   Truth = false
+    ).
+
+% As scene/1, with only the scenes in which State wins.
+scene_in_state(Facts, State) :-
+    constrained_scene(Open),
+    listed_slots(Facts, Open, [], Slots, Values),
+    named_state(State),
+    contests_to_win(Open, State, Contests),
+    win(Contests, Open),
+    label(Slots),
+    maplist(slot_truth, Slots, Values).
+
+named_state(State) :-
+    (   var(State)
+    ->  kb_state(State)
+    ;   must_be_state(State)
+    ).
+
+%!  sufficient(?State, -Literals) is nondet.
+%
+%   Every true/false scene that obeys the constraints and has Literals is in
+%   State, and there is such a scene. No literal can be dropped. Each such set
+%   comes once, in the order of kb_fact/1. It has no combined fact.
+
+sufficient(State, Literals) :-
+    named_state(State),
+    constrained_scene(Open),
+    contests_to_win(Open, State, Wins),
+    findall(Rival, (kb_state(Rival), Rival \== State), Rivals),
+    maplist(contest_against(Open, State), Rivals, Losses),
+    Goal = goal(Open, Wins, Losses),
+    distinct(Found, ( shrunk_set(Goal, Found) ; searched_set(Goal, Found) )),
+    Literals = Found.
+
+% These come at once, but they may not be all.
+shrunk_set(Goal, Literals) :-
+    copy_term(Goal, Copy),
+    winning_scene(Copy, Scene),
+    foldl(drop_if_needless(Goal), Scene, Scene, Literals).
+
+searched_set(Goal, Literals) :-
+    minimal_set(Goal, [], [], Unordered),
+    findall(Literal, in_fact_order(Unordered, Literal), Literals).
+
+winning_scene(goal(Open, Wins, _), Literals) :-
+    win(Wins, Open),
+    label_constrained(Open),
+    decided_literals(Open, Literals).
+
+drop_if_needless(Goal, Literal, Literals, Kept) :-
+    selectchk(Literal, Literals, Others),
+    (   \+ counterexample(Goal, Others, _)
+    ->  Kept = Others
+    ;   Kept = Literals
+    ).
+
+% A sufficient set must contradict each counterexample. So one literal that does
+% is added at a time. Those passed over are barred, so that no set comes twice.
+minimal_set(Goal, Chosen, Barred, Literals) :-
+    (   findall(Scene, once(counterexample(Goal, Chosen, Scene)), [Scene])
+    ->  subtract(Scene, Chosen, Others),
+        maplist(contrary, Others, Contraries),
+        subtract(Contraries, Barred, Candidates),
+        append(PassedOver, [Literal|_], Candidates),
+        is_promising(Goal, [Literal|Chosen]),
+        append(PassedOver, Barred, NowBarred),
+        minimal_set(Goal, [Literal|Chosen], NowBarred, Literals)
+    ;   Literals = Chosen
+    ).
+
+% The state can still win, and each literal alone keeps out some counterexample.
+is_promising(Goal, Chosen) :-
+    Goal = goal(Open, _, _),
+    \+ \+ ( maplist(make_true(Open), Chosen),
+            winning_scene(Goal, _)
+          ),
+    forall(select(Literal, Chosen, Others),
+           ( contrary(Literal, Contrary),
+             counterexample(Goal, [Contrary|Others], _)
+           )).
+
+% Whatever the facts that Scene leaves out, it has Literals, and a rival wins.
+counterexample(goal(Open, _, Losses), Literals, Scene) :-
+    maplist(make_true(Open), Literals),
+    member(Loss, Losses),
+    win([Loss], Open),
+    label_constrained(Open),
+    decided_literals(Open, Scene).
+
+decided_literals(Open, Literals) :-
+    findall(Literal,
+            ( free_fact(Fact),
+              fact_slot(Fact, Open, Slot),
+              nonvar(Slot),
+              (   Slot == 1.0
+              ->  Literal = Fact
+              ;   Literal = not(Fact)
+              )
+            ),
+            Literals).
+
+in_fact_order(Literals, Literal) :-
+    kb_fact(Fact),
+    member(Literal, Literals),
+    literal_fact(Literal, Fact).
 
                  /*******************************
                  *          RAW RECORDS         *

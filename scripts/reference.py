@@ -40,6 +40,7 @@ _PAGES = {
     "logipar diff": "questions.md#5-what-did-my-edit-change",
     "logipar monitor": "monitoring.md live-cameras.md",
     "logipar ward": "ward.md",
+    "logipar handover": "review.md#the-handover",
     "logipar replay": "audit-log.md#replay",
     "logipar ward-user": "board.md#users",
     "logipar import": "importing.md",

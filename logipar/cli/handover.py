@@ -57,13 +57,14 @@ def handover(
 
 
 def _lines(shift: "Handover") -> list[str]:
-    rows = [
-        ["room", "in bed", "paused", "not watched", "exits", "alarms", "real", "false", "waiting", "longest answer"]
-    ]
+    from logipar.review.handover import RESULTS
+
+    results = [result.replace("_", " ") for result in RESULTS]
+    rows = [["room", "in bed", "paused", "not watched", "exits", "alarms", *results, "longest answer"]]
     notes = []
     for room in shift.rooms:
         times = [_time(room.seconds[activity]) for activity in ("in_bed", "paused", "not_watched")]
-        counts = [room.exits, room.alarms.count, *(room.alarms.results[each] for each in ("real", "false", "waiting"))]
+        counts = [room.exits, room.alarms.count, *room.alarms.results.values()]
         rows.append([room.room, *times, *map(str, counts), _time(room.alarms.longest_seconds)])
         notes += [f"{room.room}: {kind}: {figures.count}." for kind, figures in room.by_kind.items()]
         notes += [f"{room.room}: held back by a pause: {kind}: {count}." for kind, count in room.held_back.items()]

@@ -26,6 +26,10 @@ class RecentAnswers:
     def add(self, alarm: OpenAlarm, who: str | None, outcome: str | None, now: datetime) -> None:
         self.answers.append(Answer(replace(alarm), who, outcome, now))
 
+    def forget(self, alarm_id: str) -> None:
+        """Once its outcome has been corrected, it is no longer theirs to undo, or to be shown as theirs."""
+        self.answers = deque((each for each in self.answers if each.alarm.id != alarm_id), _MOST_KEPT)
+
     def take_back(self, alarm_id: str, who: str, now: datetime) -> OpenAlarm:
         """Return the alarm as it was while it waited."""
         for answer in self.answers:

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from logipar.monitor.alarms import OpenAlarm
-from logipar.monitor.live_facts import NOT_GIVEN, LiveFacts
+from logipar.monitor.cameras.faults import NOT_GIVEN
+from logipar.monitor.live_facts import LiveFacts
 from logipar.ruleset import RuleSet
 from logipar.ruleset.alarms import BLIND_SECONDS
 from logipar.ruleset.parts import NOT_WATCHED

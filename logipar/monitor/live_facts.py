@@ -11,12 +11,11 @@ from logipar.data.video.frame import Frame, Frames
 from logipar.model import Model
 from logipar.monitor.camera_health import CameraHealth
 from logipar.monitor.cameras.camera import Shot
+from logipar.monitor.cameras.faults import NOT_GIVEN
 from logipar.monitor.identities import Identities
 from logipar.perception.readers import JointReader, look_backs_of
 from logipar.perception.source import Mark, Room, marks_about
 from logipar.scene import Scene
-
-NOT_GIVEN = "not given"  # the fault of a view that the model has and the room has not
 
 # A picture that comes back differs from before the fault. For this many look-backs, the earlier frame is withheld.
 _SETTLING_LOOK_BACKS = 2

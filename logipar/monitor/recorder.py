@@ -201,11 +201,11 @@ class Recorder:
             state = {"waiting": asdict(waiting) | {"figure": []}, "figure": waiting.figure}
             self._queue("answer_undone", _about(waiting) | {"by": by, "who": who, "message": message} | state)
 
-    def change_policy(self, policy: Policy, fields: Mapping[str, Any]) -> None:
-        """Go on under it with no break. It has a start record, as each run has one policy. `fields` are its event's."""
+    def change_policy(self, run: Run, fields: Mapping[str, Any]) -> None:
+        """Go on as that run, with no break. It gets a start record, as a run has one policy."""
         memory = self.decider.memory()
         self._write_quiet_moments()
-        self.run = replace(self.run, policy=policy)
+        self.run = run
         self.rules = self.run.rules_in_force
         self.decider = Decider(self.rules)
         self.decider.restore(memory)

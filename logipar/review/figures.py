@@ -31,7 +31,7 @@ class _Moment(NamedTuple):
 
 
 class FigureKeeper:
-    """Takes each moment of a room. A file that cannot be written costs only the replay."""
+    """Takes each moment of one run. A file that cannot be written costs only the replay."""
 
     def __init__(self, folder: Path, beds: Callable[[], Zones]) -> None:
         """`beds` gives those of the latest moment."""

@@ -181,7 +181,8 @@ def _exit_times(starts: np.ndarray, ends: np.ndarray, activities: np.ndarray) ->
     seconds_up = 0.0
     last_end = 0.0
     for start, end, activity in zip(starts.tolist(), ends.tolist(), activities.tolist(), strict=True):
-        if start - last_end > _MOST_SECONDS_UNSEEN or activity == Activity.PAUSED:
+        is_lost = activity == Activity.OUT and not seconds_up and end - start > _MOST_SECONDS_UNSEEN
+        if is_lost or start - last_end > _MOST_SECONDS_UNSEEN or activity == Activity.PAUSED:
             was_in_bed = False
         last_end = end
         if activity == Activity.IN_BED:

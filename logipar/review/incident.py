@@ -52,7 +52,7 @@ class Incident:
     alarm_states: list[str] = field(default_factory=list)  # likewise
     facts: dict[str, list[Span]] = field(default_factory=dict)  # by their words; each is yes, no or unknown
     seconds_in_state: float | None = None  # of the alarm's person
-    is_still_in_state: bool = False  # when they were last seen, so they were in it for at least that long
+    may_be_longer: bool = False  # if its beginning or its end was not seen
     rule: str | None = None
     reasons: Sequence[str] = ()
     counterfactual: str | None = None
@@ -67,7 +67,12 @@ def read_incident(room: str, folder: Path, alarm_id: str, known_rules: Sequence[
         raise InputError(f"The log of {room} has no such alarm. Its day may no longer be kept.")
     raised = datetime.fromisoformat(alarm.clock)
     start = raised - timedelta(seconds=SECONDS_BEFORE)
-    entries = list(_entries_around(folder, alarm, start))
+    delays = [
+        each.delay for rules in known_rules for each in rules.all_alarms if each.name == alarm.name and each.state
+    ]
+    entries = list(
+        _entries_around(folder, alarm, start - min(timedelta(seconds=max(delays, default=0)), _LONGEST_SHOWN))
+    )
     moments = [entry.record for entry in entries if entry.record["type"] == "moment"]
     end = max([raised, *map(_time_of, moments)])
     start = max(start, min([raised, *map(_time_of, moments)]))
@@ -140,7 +145,9 @@ def _add_time_in_state(incident: Incident, states: Sequence[Span]) -> None:
     before = [span for span in in_state if span.start <= raised]
     if before:
         incident.seconds_in_state = (in_state[-1].end - before[-1].start).total_seconds()
-        incident.is_still_in_state = all(span.value == UNKNOWN for span in states if span.start >= in_state[-1].end)
+        earlier = [span.value for span in states if span.start < before[-1].start]
+        later = [span.value for span in states if span.start >= in_state[-1].end]
+        incident.may_be_longer = earlier[-1:] in ([], [UNKNOWN]) or later[:1] in ([], [UNKNOWN])
 
 
 def _state_of(moment: Record, person: int | None) -> str | None:

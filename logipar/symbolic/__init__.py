@@ -6,6 +6,7 @@ from logipar.symbolic.engines.export import export_rules
 from logipar.symbolic.engines.problog_engine import ProbLogEngine
 from logipar.symbolic.engines.prolog_engine import PrologEngine
 from logipar.symbolic.engines.sympy_engine import formulas, sensitivity
+from logipar.symbolic.queries.backwards import scenes, sufficient
 from logipar.symbolic.queries.counterfactuals import counterfactual, counterfactuals
 from logipar.symbolic.queries.difference import diff
 from logipar.symbolic.queries.equivalence import idle_rules
@@ -29,7 +30,9 @@ __all__ = [
     "load_properties",
     "possible",
     "prove",
+    "scenes",
     "sensitivity",
+    "sufficient",
     "unknowns",
     "what_if",
     "why",

@@ -34,6 +34,7 @@ class RoomStatus:
     latched: Sequence[Mapping[str, Any]] = ()  # the alarms that nobody has acknowledged, oldest first
     answers: Sequence[GivenAnswer] = ()  # the latest, and those to alarms that are still on; oldest first
     can_raise_alarms: bool = False  # not without its log
+    has_alarms: bool = True  # whether any is switched on
     alarm_possible: bool = False
     camera_faults: Mapping[str, str] = field(default_factory=dict)  # each absent view, and why
     stale_sensors: Sequence[str] = ()

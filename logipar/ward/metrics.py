@@ -94,6 +94,8 @@ def _problems(room: RoomStatus) -> Iterator[str]:
             yield "An alarm cannot be ruled out."
         if room.is_slowed:
             yield f"Its rate is lowered to {room.fps:g} of {room.wanted_fps:g} moments a second."
+    if not room.has_alarms:
+        yield "Every alarm is switched off."
     if room.log_error:
         yield f"Its log is not being written ({room.log_error})."
     if room.is_disk_low:

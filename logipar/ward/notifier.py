@@ -1,5 +1,6 @@
 """Sends each waiting alarm to a target once. The log records that, so a restart sends only what is still owed."""
 
+import math
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -35,6 +36,15 @@ class _Page(NamedTuple):
         return self.room, self.alarm
 
 
+class _Retry(NamedTuple):
+    at: float = -math.inf
+    wait: float = 0.0
+
+    def next(self, now: float) -> "_Retry":
+        wait = min(max(2 * self.wait, _FIRST_RETRY_SECONDS), _LONGEST_RETRY_SECONDS)
+        return _Retry(now + wait, wait)
+
+
 class Notifier:
     """Each target has its own thread, so one that hangs holds up no other, and no decision."""
 
@@ -44,34 +54,40 @@ class Notifier:
         self._ward = ward
         self._board_url = board_url
         self._first_seen: dict[tuple[str, str | None], float] = {}
-        self._tried: dict[tuple[str, str | None], float] = {}
+        self._retries: dict[tuple[str, str | None], _Retry] = {}
+        self._probe = _Retry()  # of the message that says that it works again
         self._unrecorded: set[tuple[str, str | None]] = set()  # sent, though the log does not say so
 
     def run(self, stop: threading.Event) -> None:
-        retry_seconds = _FIRST_RETRY_SECONDS
         while not stop.is_set():
             try:
-                has_sent = self._send_next()
+                self._send_next(stop)
             except DeliveryError as error:
                 if self.problem is None:
                     log.error("ALARMS DO NOT REACH %s: %s. It is tried again.", self._target.name, error)
                 self.problem = f"Alarms do not reach {self._target.name} ({self._target.service}): {error}."
-                stop.wait(retry_seconds)
-                retry_seconds = min(2 * retry_seconds, _LONGEST_RETRY_SECONDS)
-            else:
-                self.problem = None
-                retry_seconds = _FIRST_RETRY_SECONDS
-                stop.wait(0 if has_sent else _POLL_SECONDS)
 
-    def _send_next(self) -> bool:
-        """The most urgent first. One that is always refused does not hold up the others."""
-        due = self._due()
-        if not due:
-            if self.problem:
-                self._target.send("Logi-PAR", _BACK_AGAIN)
-            return False
-        page = min(due, key=lambda each: (self._tried.get(each.key, 0), PRIORITIES.index(each.priority)))
-        self._tried[page.key] = time.monotonic()
+    def _send_next(self, stop: threading.Event) -> None:
+        """The most urgent first. Each has its own time to be tried again, so a new one never waits for that."""
+        owed = self._due()
+        now = time.monotonic()
+        ready = [page for page in owed if self._retries.get(page.key, _Retry()).at <= now]
+        if ready:
+            page = min(
+                ready, key=lambda each: (PRIORITIES.index(each.priority), self._retries.get(each.key, _Retry()).at)
+            )
+            self._retries[page.key] = self._retries.get(page.key, _Retry()).next(now)
+            self._send(page)
+        elif self.problem and not owed and self._probe.at <= now:
+            self._probe = self._probe.next(now)
+            self._target.send("Logi-PAR", _BACK_AGAIN)
+        else:
+            stop.wait(_POLL_SECONDS)
+            return
+        self.problem = None
+        self._probe = _Retry()
+
+    def _send(self, page: _Page) -> None:
         waited = f"Not answered for {duration_text(page.seconds)}." if self._target.after else None
         link = self._board_url and f"{self._board_url}#{urlencode({'room': page.room, 'alarm': page.alarm or ''})}"
         body = "\n".join(filter(None, [page.message, waited, link]))
@@ -81,13 +97,12 @@ class Notifier:
             with suppress(InputError):
                 self._ward.note(page.room, "notified", {"alarm": page.alarm, "target": self._target.key})
                 self._unrecorded.remove(page.key)
-        return True
 
     def _due(self) -> list[_Page]:
         now = time.monotonic()
         owed = [page for room in self._ward.rooms() for page in self._owed(room)]
         self._first_seen = {page.key: self._first_seen.get(page.key, now) for page in owed}
-        self._tried = {key: seconds for key, seconds in self._tried.items() if key in self._first_seen}
+        self._retries = {key: retry for key, retry in self._retries.items() if key in self._first_seen}
         self._unrecorded &= self._first_seen.keys()
         due = []
         for page in owed:

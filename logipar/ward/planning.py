@@ -38,8 +38,12 @@ from logipar.ward.file import WardFile
 from logipar.ward.sensors import RoomSensors
 
 _Value = TypeVar("_Value")
-# It refuses a policy, or gives it as the log holds it, and a sentence of what is proved for each of its alarms.
-PolicyCheck = Callable[[Policy], tuple[Policy, list[str]]]
+
+
+class CheckedPolicy(NamedTuple):
+    policy: Policy  # as the log holds it
+    proofs: list[str]  # a sentence for each of its alarms
+    doubts: list[str]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,7 +55,7 @@ class RoomPlan:
     model: Model
     policy: Policy = field(default_factory=dict)
     board_policy: BoardPolicy | None = None
-    check_policy: PolicyCheck | None = None
+    check_policy: Callable[[Policy], CheckedPolicy] | None = None  # it refuses what the file would
     ward: str | None = None  # its file's name
     room: Room
     sources: Mapping[str, str]  # each view's file, address or webcam
@@ -199,16 +203,22 @@ class _RoomPlanner:
         self._check_alarms(rules, {name: cell for name, cell in plan.columns.items() if name not in sensors.columns})
         return plan
 
-    def _checked_policy(self, models: _Models, sensors: RoomSensors, policy: Policy) -> tuple[Policy, list[str]]:
+    def _checked_policy(self, models: _Models, sensors: RoomSensors, policy: Policy) -> CheckedPolicy:
         """For a change while the ward runs. An alarm that is switched on may need more than the room gives."""
         model = models.load(self._entry.model)
         in_force = Model(with_policy(model.rules, policy), model.manifest, model.sources)
         self.problems = []
         self._check_facts(in_force, sensors)
-        self._columns(in_force, sensors)
+        columns = self._columns(in_force, sensors)
         if self.problems:
             raise InputError(" ".join(self.problems))
-        return as_logged(in_force.rules, policy), models.proofs_under(self._entry.model, policy)
+        proofs = models.proofs_under(self._entry.model, policy)
+        self.doubts = []
+        self._check_alarms(
+            in_force.rules, {name: cell for name, cell in columns.items() if name not in sensors.columns}
+        )
+        doubts = [f"In this room, {doubt}" for doubt in self.doubts]
+        return CheckedPolicy(as_logged(in_force.rules, policy), proofs, doubts)
 
     @contextmanager
     def _collecting(self, key: str) -> Iterator[None]:

@@ -10,7 +10,8 @@ from typing import Any
 from logipar.errors import InputError, describe_error
 from logipar.model.storage import perception_hash
 from logipar.monitor.alarms import Alarms
-from logipar.monitor.live_facts import NOT_GIVEN, LiveFacts
+from logipar.monitor.cameras.faults import NOT_GIVEN
+from logipar.monitor.live_facts import LiveFacts
 from logipar.monitor.log.chain import Event, Record, clock_text
 from logipar.monitor.log.folder import LogInUseError
 from logipar.monitor.log.moments import TIME_DECIMALS
@@ -67,8 +68,9 @@ class WardRoom:
         self._stalled_at = time.monotonic() + _START_SECONDS
         self._meter = RateMeter(plan.fps)
         self._last_sent_status: Record | None = None
-        self._figures = FigureKeeper(plan.log, self.cameras.beds) if plan.has_daily_files else None
+        self._figures: FigureKeeper | None = None
         self._run_began: float | None = None  # in the cameras' seconds, which go on when a failed run is begun again
+        self._updated_at = 0.0  # of `_status`, by time.monotonic
         self._recorded_at = 0.0  # when the recorder's time was last moved on, by time.monotonic
 
     def start(self, shared: Shared, phase: float) -> None:
@@ -81,8 +83,10 @@ class WardRoom:
 
     def status(self) -> RoomStatus:
         status = self._status
-        if not status.has_ended and not status.failure and self._is_stalled():
-            return replace(status, failure=_STALLED)
+        if not status.has_ended and self._is_stalled():
+            is_held = time.monotonic() - self._updated_at > _STALLED_SECONDS  # as by a disk, so its watchdog waits too
+            can_raise_alarms = status.can_raise_alarms and not is_held
+            return replace(status, failure=status.failure or _STALLED, can_raise_alarms=can_raise_alarms)
         return status
 
     @property
@@ -114,13 +118,13 @@ class WardRoom:
         plan = self.plan
         if plan.board_policy is None or plan.check_policy is None:
             raise InputError(f"{plan.name} is not a room of a ward file.")
-        policy, proofs = plan.check_policy(plan.board_policy.with_change({alarm: settings}))
+        policy, proofs, doubts = plan.check_policy(plan.board_policy.with_change({alarm: settings}))
         if policy != plan.policy:
             with self.recorder() as recorder:
                 plan.board_policy.keep({alarm: settings})
                 self.plan = replace(plan, policy=policy)
-                recorder.change_policy(policy, {"who": who, "name": alarm, "settings": policy[alarm]})
-        return proofs[list(policy).index(alarm)]
+                recorder.change_policy(self._new_run(), {"who": who, "name": alarm, "settings": policy[alarm]})
+        return " ".join([*doubts, proofs[list(policy).index(alarm)]])
 
     def _is_stalled(self) -> bool:
         return time.monotonic() > self._stalled_at
@@ -174,6 +178,8 @@ class WardRoom:
         """One run, from its start record to its stop record."""
         self._run_began = None
         self._last_sent_status = None
+        if self.plan.has_daily_files and self.plan.room.views:
+            self._figures = FigureKeeper(self.plan.log, self.cameras.beds)
         with self._recording() as recorder:
             for seconds in times:
                 if not self._take_moment(recorder, seconds, usage):
@@ -256,7 +262,7 @@ class WardRoom:
                 self._update_status(recorder)
                 self._shared.show_moment(recorder)
             alarms = list(recorder.alarms.open.values())
-        if self._figures and self.plan.room.views and not recorder.is_disk_low:
+        if self._figures and not recorder.is_disk_low:
             self._figures.take(run_seconds, clock_text(), seen.figures, alarms)
         took = time.monotonic() - started
         cpu_seconds = time.thread_time() + usage.cpu_seconds - cpu_seconds_before
@@ -297,12 +303,14 @@ class WardRoom:
 
     def _update_status(self, recorder: Recorder) -> None:
         """With the lock held, after anything that the recorder has written."""
+        self._updated_at = time.monotonic()
         line = recorder.status()
         self._status = replace(
             self._status,
             latched=[dict(vars(alarm)) for alarm in recorder.alarms.latched.values()],
             answers=_answers(recorder),
             can_raise_alarms=True,
+            has_alarms=bool(recorder.rules.enabled_alarms),
             alarm_possible=line["alarm_possible"],
             pause=recorder.alarms.pause,
             held_back=[_label(recorder.rules, name) for name in _held_back(recorder.alarms)],

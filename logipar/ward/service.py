@@ -231,6 +231,8 @@ class Ward:
         with self._room(room).recorder() as recorder:
             if request.alarm in recorder.alarms.latched:
                 return False
+            if kind == "outcome_corrected":
+                recorder.recent.forget(request.alarm)
             recorder.note(kind, request.model_dump() | {"by": by})
             return True
 

@@ -8,7 +8,7 @@ import pytest
 from logipar.monitor.log import day_summaries
 from logipar.review.handover import hand_over
 from tests.conftest import ROOT
-from tests.review.nights import Night
+from tests.review.nights import Night, scene
 
 SLACK = 6  # seconds: a state is tracked after a delay, and a run's last moment has no length
 
@@ -50,7 +50,15 @@ def test_a_sleeper_who_is_lost_or_sits_up_has_not_left(night):
     since = night.now
     with night.watched():
         night.show(("bed", 20), ("out", 60), ("bed", 20), ("edge", 30), ("bed", 20), ("up", 3), ("bed", 20))
+        night.show(("out", 120), ("up", 60))  # a carer comes in
     assert shift(night, since).exits == 0
+
+
+def test_a_room_that_looks_empty_while_a_camera_is_lost_was_not_watched(night):
+    since = night.now
+    with night.watched():
+        night.see(scene("out"), 100, faults={"window": "frozen"})
+    assert shift(night, since).seconds["not_watched"] == 100
 
 
 def test_a_clock_that_is_set_back_counts_no_time_twice(night):

@@ -27,7 +27,7 @@ def test_a_long_fall_shows_the_minute_before_its_length_and_its_reasons(night, m
     with night.watched():
         night.show(("bed", 700), ("edge", 10), ("up", 10), ("floor", 360), ("up", 100))
     incident = incident_of(night)
-    assert (incident.seconds_in_state, incident.is_still_in_state) == (360, False)
+    assert (incident.seconds_in_state, incident.may_be_longer) == (360, False)
     assert [span.value for span in incident.states] == ["In bed", "Leaving bed", "Up", "On floor", "Up"]
     assert [span.value for span in incident.facts["On a bed"]] == ["yes", "no"]
     assert (incident.end - incident.start).total_seconds() == pytest.approx(60 + 360, abs=3)
@@ -85,3 +85,9 @@ def test_every_alarm_of_a_stored_log_has_a_page():
 def test_stored_figures_open():
     replay = read_figures(ROOT / "tests/fixtures/board-1", "2026-12-01T23:00:04+00:00", "a1-2")
     assert len(replay.beds) == 1 and [figures[0]["label"] for _, figures in replay.moments][::4] == ["up", "floor"]
+
+
+def test_a_fall_whose_beginning_was_not_seen_lasted_at_least_so_long(night):
+    with night.watched():
+        night.show(("dark", 10), ("floor", 20), ("up", 20))
+    assert "On floor for at least 20 s" in incident_html(incident_of(night), None)

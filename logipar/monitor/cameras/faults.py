@@ -5,6 +5,7 @@ from typing import NamedTuple
 from logipar.errors import describe_error
 
 FAILED = "failed"  # the reason when the fault is our own
+NOT_GIVEN = "not given"  # of a view that the model has and the room has not
 
 
 class Fault(NamedTuple):

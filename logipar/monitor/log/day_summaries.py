@@ -14,6 +14,7 @@ from typing import Any, BinaryIO, Literal
 from pydantic import BaseModel
 
 from logipar.drafts import OWNER_ONLY, file_draft
+from logipar.monitor.cameras.faults import NOT_GIVEN
 from logipar.monitor.log.chain import Record, has_events, record_type
 from logipar.monitor.log.event_lines import hash_before, unreadable_error
 from logipar.monitor.log.folder import DayFile, summary_path
@@ -164,11 +165,13 @@ class _Reader:
 
 
 def _activity_of(moment: Record) -> int:
-    """If unknown facts leave the state open, it is only the rules' guess."""
+    """If unknown facts leave the state open, it is only a guess. So is an empty room, while a camera is lost."""
     if len(moment["possible"]) > 1:
         return int(Activity.NOT_WATCHED)
     states = [tracked for _, _, tracked in moment.get("subjects", ())] or [moment["tracked_state"]]
-    return int(max(_BY_STATE.get(state, Activity.OTHER) for state in states))
+    activity = max(_BY_STATE.get(state, Activity.OTHER) for state in states)
+    is_partly_blind = any(fault != NOT_GIVEN for fault in moment["absent"].values()) or moment.get("stale")
+    return int(Activity.NOT_WATCHED if activity == Activity.OUT and is_partly_blind else activity)
 
 
 def _cut_down(event: Record) -> Record:

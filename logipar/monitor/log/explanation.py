@@ -119,8 +119,7 @@ def _story(alarm: PastAlarm, event: Event, moment: Record) -> list[str]:
     if alarm.acknowledged is None:
         return [*lines, "Nobody has acknowledged it."]
     who = f" by {alarm.who}" if alarm.who else ""
-    first = [answer for answer in alarm.answers if answer.event == "acknowledged"][-1]
-    outcome = f", as {first.outcome}" if first.outcome else ""
+    outcome = f", as {alarm.first_outcome}" if alarm.first_outcome else ""
     note = f" Note: {alarm.note}" if alarm.note else ""
     lines.append(f"It was acknowledged{who} at {alarm.acknowledged}{outcome}.{note}")
     corrections = [answer for answer in alarm.answers if answer.event == "outcome_corrected"]

@@ -41,6 +41,11 @@ class PastAlarm:
     answers: tuple[Answer, ...] = ()  # all that staff have said of it, in order
 
     @property
+    def first_outcome(self) -> str | None:
+        """Before any correction."""
+        return next((answer.outcome for answer in reversed(self.answers) if answer.event == "acknowledged"), None)
+
+    @property
     def seconds_on(self) -> float | None:
         return self._seconds_until(self.ended)
 

@@ -46,7 +46,7 @@ class ProbLogEngine:
     def _strengths(self, rows: np.ndarray) -> np.ndarray:
         if not self.rules.used_facts:
             return np.ones((len(rows), len(self.rules.rules)))
-        with _using_problog():
+        with using_problog():
             if self._circuit is None:
                 self._circuit = _Circuit(self.rules)
             return self._circuit.strengths(rows)
@@ -70,7 +70,7 @@ def _compute_combined(rules: RuleSet, rows: np.ndarray) -> np.ndarray:
 
 
 class _Circuit:
-    """The rules' bodies as one sentential decision diagram (SDD). Use it only within `_using_problog`."""
+    """The rules' bodies as one sentential decision diagram (SDD). Use it only within `using_problog`."""
 
     def __init__(self, rules: RuleSet) -> None:
         from problog.program import PrologString
@@ -118,7 +118,7 @@ def run_program(program: str, rules: RuleSet, rows: np.ndarray) -> list[dict[str
 
 def run_with_each(program: str, additions: Iterable[str]) -> list[dict[str, float]]:
     """Return the probability of each query, for the program together with each of some further texts in turn."""
-    with _using_problog():
+    with using_problog():
         from problog import get_evaluatable
         from problog.engine import DefaultEngine
         from problog.program import PrologString
@@ -141,7 +141,7 @@ def _observations(rules: RuleSet, row: list[float]) -> str:
 
 
 @contextmanager
-def _using_problog() -> Iterator[None]:
+def using_problog() -> Iterator[None]:
     """Give ProbLog a lock and a deep stack, and turn its errors into ours.
 
     It is not thread-safe, and its import would leave the recursion limit raised for the whole process.

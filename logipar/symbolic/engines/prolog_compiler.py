@@ -29,6 +29,8 @@ _RUNTIME_FILES = (
     "counterfactuals.pl",
     "unknowns.pl",
     "search.pl",
+    "contests.pl",
+    "backwards.pl",
     "records.pl",
     "remarks.pl",
     "time.pl",

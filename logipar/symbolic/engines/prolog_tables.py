@@ -40,6 +40,11 @@ TABLE_PREDICATES = [
     "literal_words/2",
 ]
 
+_CONSTRAINTS_PLDOC = """\
+%!  excludes(?Literal, ?Other) is nondet.
+%
+%   The constraints: literals that cannot both be true."""
+
 _RULES_PLDOC = """\
 %!  rule_body(?Rule, ?Body) is nondet.
 %!  rule_weight(?Rule, ?State, ?Weight) is nondet.
@@ -192,7 +197,7 @@ def _category_table(categories: Categories) -> str:
 
 def _constraint_table(rules: RuleSet) -> str:
     clauses = [f"excludes({literal(one)}, {literal(other)})" for one, other in rules.exclusions]
-    return _internal_table("The constraints: literals that cannot both be true.", clauses)
+    return _exported_table(_CONSTRAINTS_PLDOC, _lines(clauses))
 
 
 def _word_tables(rules: RuleSet) -> list[str]:

@@ -133,7 +133,7 @@ class Api:
 
         earlier = await self._in_lane(request, answer)
         answered = [alarm for alarm, past in zip(asked.alarms, earlier, strict=True) if past is None]
-        first = earlier[0] and {"who": earlier[0].who, "outcome": earlier[0].outcome}
+        first = earlier[0] and {"who": earlier[0].who, "outcome": earlier[0].first_outcome, "now": earlier[0].outcome}
         return JSONResponse({"acknowledged": answered, "first": first})
 
     async def _undo(self, request: Request) -> Response:

@@ -127,6 +127,8 @@ def _notices(room: RoomStatus, now: datetime) -> list[str]:
     notices = []
     if room.failure:
         notices.append(room.failure)
+    if not room.has_alarms:
+        notices.append("Every alarm is switched off")
     if room.pause:
         minutes_left = max(-_seconds_since(room.pause["until"], now) / 60, 1)
         which = "All alarms" if room.pause["all"] else "All but high alarms"

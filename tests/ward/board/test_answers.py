@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import threading
 from datetime import UTC, datetime, timedelta
 
 import pandas as pd
@@ -10,6 +11,7 @@ import pytest
 from logipar.errors import InputError
 from logipar.monitor.log.replay import replay
 from logipar.ward.board import users
+from logipar.ward.board.tiles import tile
 from logipar.ward.board_policy import BoardPolicy
 from logipar.ward.file import load_ward
 from logipar.ward.planning import plan_ward
@@ -160,3 +162,21 @@ def test_a_sign_in_outlasts_a_restart_but_a_sign_out_does_too(tmp_path):
     stored = tmp_path / "sessions"
     assert stored.stat().st_mode & 0o077 == 0 and len(json.loads(stored.read_text())["sessions"]) == 1
     assert not any(token in stored.read_text() for token in cookies[0].values())
+
+
+def test_a_room_whose_last_alarm_is_switched_off_is_never_shown_as_well(tmp_path):
+    with one_room(tmp_path) as ward:
+        assert "CAN NEVER ALARM" in ward.service.set_policy("bed7", "fall", {"enabled": False}, who="nurse")
+        assert tile(ward.status("bed7"), datetime.now(UTC))["notices"] == ["Every alarm is switched off"]
+        assert not ward.service.health().is_well
+
+
+def test_a_room_whose_disk_hangs_sounds(tmp_path, monkeypatch):
+    monkeypatch.setattr("logipar.ward.room._STALLED_SECONDS", 0.3)
+    may_go_on = threading.Event()
+    with one_room(tmp_path) as ward:
+        monkeypatch.setattr("os.fsync", lambda file: may_go_on.wait(30))
+        ward.set_mat("bed7", "on")
+        wait_until(lambda: tile(ward.status("bed7"), datetime.now(UTC))["is_unheard"])
+        may_go_on.set()
+        wait_until(lambda: ward.status("bed7").latched and ward.status("bed7").can_raise_alarms)

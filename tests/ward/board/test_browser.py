@@ -279,6 +279,12 @@ def test_an_open_answer_keeps_to_its_alarm_cannot_be_cancelled_once_sent_and_is_
         expect(dialog).to_contain_text("Undone. bed7 is waiting again.")
         assert {alarm["id"] for alarm in ward.status("bed7").latched} == {first, second}
 
+        # The link to an older alarm never offers to answer a newer one with it.
+        dialog.get_by_role("link", name="Review").click()
+        page.get_by_role("button", name="Answer this alarm").click()
+        expect(dialog).to_be_visible()
+        expect(page.locator("#answer-earlier")).to_be_hidden()
+
 
 def test_new_alarms_move_no_room_and_the_most_urgent_is_in_sight_and_heard(open_board, tmp_path):
     kinds = ["step", "slip", "fall", "fall", "fall"]

@@ -19,7 +19,8 @@
           [ classify/2, posterior/2, fires/3, why/2, why_not/3, print_why/1,
             what_if/3, counterfactual/3, counterfactual/4, counterfactuals/3,
             possible/2, bounds/3, settles/2, record_facts/2, track/2, track/3,
-            alarms/2, kb_fact/1, kb_state/1, rule_body/2, rule_weight/3
+            alarms/2, scene/1, sufficient/2, kb_fact/1, kb_state/1,
+            rule_body/2, rule_weight/3, excludes/2
           ]).
 :- discontiguous
     rule_body/2, rule_weight/3, alarm_when/3, alarm_priority/2, alarm_timing/3,

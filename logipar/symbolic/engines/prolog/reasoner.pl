@@ -3,13 +3,18 @@
                  *******************************/
 
 %!  classify(+Facts, -State) is det.
+%!  classify(-Facts, ?State) is nondet.
 %
-%   State has the highest score. A tie goes to the state listed first.
+%   State has the highest score. A tie goes to the state listed first. With
+%   Facts unbound, it gives each scene of scene/1 that is in State.
 
 classify(Facts, State) :-
-    facts_scene(Facts, Scene),
-    winner(Scene, Winner),
-    State = Winner.
+    (   var(Facts)
+    ->  scene_in_state(Facts, State)
+    ;   facts_scene(Facts, Scene),
+        winner(Scene, Winner),
+        State = Winner
+    ).
 
 %!  posterior(+Facts, -Pairs) is det.
 %

@@ -9,6 +9,7 @@
 :- use_module(library(lists)).
 :- use_module(library(pairs)).
 :- use_module(library(prolog_code), [comma_list/2]).
+:- use_module(library(solution_sequences), [distinct/2]).
 :- set_prolog_flag(optimise, true).
 
 % So that a table may be empty.

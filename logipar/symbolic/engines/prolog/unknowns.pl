@@ -6,9 +6,11 @@
 %
 %   State is the predicted one, or wins under some true/false completion of the
 %   unknown facts that adds no violation. Semidet when State is given.
+%   Column facts may be unknown too, and column(Column)-_ makes all of a
+%   column's so. They have no priors, so then only the completions count.
 
 possible(Facts, State) :-
-    facts_scene(Facts, Scene),
+    partial_scene(Facts, Scene),
     (   var(State)
     ->  true
     ;   must_be_state(State)
@@ -16,8 +18,43 @@ possible(Facts, State) :-
     findall(State, possible_state(Scene, State), States),
     member(State, States).
 
+% As facts_scene/2, but a column fact may be unknown.
+partial_scene(Facts, Scene) :-
+    must_be(list, Facts),
+    maplist(with_open_cell, Facts, Lists),
+    append(Lists, Pairs),
+    empty_scene(Given),
+    place_facts(Pairs, Given),
+    input_facts(Inputs),
+    forall(( member(Fact, Inputs),
+             fact_slot(Fact, Given, Value),
+             var(Value)
+           ),
+           existence_error(value_for_fact, Fact)),
+    require_possible_columns(Given),
+    with_combined(Given, Scene).
+
+with_open_cell(Pair, Pairs) :-
+    (   is_column_pair(Pair),
+        Pair = Column-Cell,
+        var(Cell)
+    ->  pair_facts(Column-'', Facts),
+        findall(Fact-unknown, member(Fact-_, Facts), Pairs)
+    ;   Pairs = [Pair]
+    ).
+
+has_prediction(Scene) :-
+    input_facts(Inputs),
+    \+ ( member(Fact, Inputs),
+         is_column_fact(Fact),
+         fact_slot(Fact, Scene, unknown)
+       ).
+
 possible_state(Scene, State) :-
-    winner(Scene, Predicted),
+    (   has_prediction(Scene)
+    ->  winner(Scene, Predicted)
+    ;   true
+    ),
     completion_choices(Scene, Choices),
     kb_state(State),
     (   State == Predicted
@@ -46,12 +83,13 @@ completion_choices(Scene, Choices) :-
 %   unknown facts, when the true range may be narrower.
 
 bounds(Facts, Bounds, Kind) :-
-    facts_scene(Facts, Scene),
+    partial_scene(Facts, Scene),
     completion_choices(Scene, Choices),
     length(Choices, Count),
     (   Count =< 16
     ->  findall(Posterior,
-                ( (   Filled = Scene
+                ( (   has_prediction(Scene),
+                      Filled = Scene
                   ;   completion(Scene, Choices, _, Filled)
                   ),
                   scene_posterior(Filled, Posterior)
@@ -86,7 +124,7 @@ safe_range(Open, State-between(Low, High)) :-
 %   one, whichever way it turned out. Semidet when Fact is given.
 
 settles(Facts, Fact) :-
-    facts_scene(Facts, Scene),
+    partial_scene(Facts, Scene),
     findall(State, possible_state(Scene, State), [_, _|_]),
     completion_choices(Scene, Choices),
     findall(Fact,

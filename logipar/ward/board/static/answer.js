@@ -13,7 +13,7 @@ export class AnswerDialog {
   #dialog = byId("answer");
   #room = null; // its name
   #alarm = null;
-  #earlier = []; // the ids of the same kind that waited as it opened
+  #earlier = []; // the ids of the older ones of its kind that waited as it opened
   #recorded = []; // the ids that can be undone
   #step = "asking"; // or sending, or done
   #hasOwnNews = false;
@@ -42,11 +42,11 @@ export class AnswerDialog {
 
   open(room, alarm) {
     if (this.#step === "sending") return;
-    const isAlike = (other) => other.name === alarm.name && other.person === alarm.person && other.id !== alarm.id;
+    const isAlike = (other) => other.name === alarm.name && other.person === alarm.person;
     const raised = new Date(Date.now() - 1000 * alarm.seconds);
     this.#room = room.name;
     this.#alarm = alarm;
-    this.#earlier = room.alarms.filter(isAlike).map(({ id }) => id);
+    this.#earlier = room.alarms.slice(room.alarms.indexOf(alarm) + 1).filter(isAlike).map(({ id }) => id);
     this.#dialog.dataset.priority = alarm.priority;
     for (const name of this.#dialog.querySelectorAll(".name")) setText(name, room.name);
     setText(byId("answer-label"), alarm.label);
@@ -111,7 +111,8 @@ export class AnswerDialog {
       const { acknowledged, first } = await post(roomPath(this.#room, "acknowledge"), body);
       this.#recorded = acknowledged;
       this.#turnTo("done", first ? ABANDONED_MS : UNDO_MS);
-      const kept = first && `${describeFirst(first)} That stands. Yours, ${words}, is kept beside it.`;
+      const stands = first?.now === first?.outcome ? "That stands." : `That was corrected to ${OUTCOMES[first.now].toLowerCase()}.`;
+      const kept = first && `${describeFirst(first)} ${stands} Yours, ${words}, is kept beside it.`;
       this.#say(kept ?? `${this.#room}: recorded as ${words}.`, { isProblem: Boolean(first) });
       byId("answer-close").focus();
     } catch (problem) {

@@ -28,7 +28,7 @@ export class IncidentPage {
     const hasChanged = news !== this.#news;
     this.#place = place;
     this.#news = news;
-    this.#mayAnswer = mayAnswer;
+    this.#mayAnswer = mayAnswer && Boolean(room); // a former room's log is no longer written
     this.#openAnswer = [room, waiting];
     byId("incident-page").hidden = !place;
     byId("incident-answer").disabled = !waiting || !mayAnswer;

@@ -51,8 +51,11 @@ function alarmForm(room, alarm, mayChange) {
       fill(form, saved);
       say(news, `Saved, and in use. ${answer.proved}`, false);
     } catch (problem) {
-      if (problem.status) fill(form, saved); // so that it never shows a setting that is not in force
-      say(news, `${problem.status ? "Nothing was changed:" : "Not confirmed."} ${problem.message}`, true);
+      // Some failures come after the change, so only the ward can say what is in force.
+      const now = await get(roomPath(room, "policy")).catch(() => null);
+      saved = now?.alarms.find(({ name }) => name === alarm.name) ?? saved;
+      fill(form, saved);
+      say(news, `${problem.message} ${now ? "This is what is in force now." : "Reload to see what is in force."}`, true);
     }
     form.ariaBusy = "false";
   });
