@@ -22,7 +22,7 @@ _CONFIDENCE_SHAPE = 0.3  # of a beta distribution, which puts most facts near 0 
 _TIMED_CASES = 20
 _CHECKED_CASES = 200
 _ENGINE_ROWS = 20_000
-_TIMED_GOAL = "get_time(A), forall(scene(F), posterior(F, _)), get_time(B), T is B-A, print(T)"
+_TIMED_GOAL = "get_time(A), forall(row(F), posterior(F, _)), get_time(B), T is B-A, print(T)"
 _TRACKED_MOMENTS = 6000
 _MOMENTS_PER_SECOND = 10
 _TRACK_GOAL = (
@@ -86,7 +86,7 @@ def _plain_swipl_rate(rules: RuleSet, rows: np.ndarray) -> float:
     clauses = []
     for row in rows:
         pairs = listed(f"{name}-{value:.6f}" for name, value in zip(rules.fact_names, row, strict=True))
-        clauses.append(f"scene({pairs}).\n")
+        clauses.append(f"row({pairs}).\n")
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "kb.pl").write_text(symbolic.export_rules(rules))
         Path(folder, "scenes.pl").write_text("".join(clauses))
@@ -133,6 +133,15 @@ def _time_proofs(*, facts: int, rules: int) -> None:
         _print_times(f"Proof of `{kind}` with its worst margin, {facts} facts and {rules} rules", times)
 
 
+def _time_backwards(*, facts: int, rules: int) -> None:
+    cases = [generated(facts=facts, rules=rules, seed=seed) for seed in range(_TIMED_CASES)]
+    engines = [symbolic.PrologEngine(case.rules) for case in cases]
+    for goal in ("scene(_)", "classify(_, {state})", "sufficient({state}, _)"):
+        goals = [f"once({goal.format(state=state)})" for state in _STATES]
+        times = [once(engine.query, each) for engine in engines for each in goals]
+        _print_times(f"The first answer of `{goal.format(state='state')}`, {facts} facts and {rules} rules", times)
+
+
 def _time_engines(*, facts: int, rules: int) -> None:
     rule_set = generated(facts=facts, rules=rules, seed=0).rules
     rows = np.random.default_rng(0).random((_ENGINE_ROWS, facts))
@@ -154,6 +163,7 @@ def main() -> None:
     _time_counterfactuals(facts=24, rules=64)
     _time_counterfactuals(facts=200, rules=128)
     _time_proofs(facts=200, rules=128)
+    _time_backwards(facts=40, rules=20)
     _time_engines(facts=24, rules=16)
     _time_track(window_seconds=1)
     _time_track(window_seconds=600)

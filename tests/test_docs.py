@@ -38,6 +38,8 @@ def checkout(tmp_path, monkeypatch):
 @pytest.mark.slow
 @pages_with("console")
 def test_commands_print_what_the_page_shows(page, checkout):
+    if "$LOGIPAR_DATA" in "".join(blocks(page, "console")) and "LOGIPAR_DATA" not in os.environ:
+        pytest.skip("Set LOGIPAR_DATA to the data folder that docs/benchmarks.md describes.")
     for example in re.split(r"^\$ ", "".join(blocks(page, "console")), flags=re.MULTILINE)[1:]:
         command, _, expected = example.partition("\n")
         printed = subprocess.check_output(command, shell=True, encoding="utf-8")

@@ -23,7 +23,7 @@ class ProbLogLayer(nn.Module):
     `inputs` gives each input's values, of which exactly one holds, or None for a yes/no fact. The input `a` with the
     value 3 is the atom a(3), and the input `digit(left)` with it is digit(left, 3). Inputs are independent.
 
-    `answers` names the outputs, and `facts` does so in names that a `RuleLayer` takes.
+    `answers` names the outputs, query by query, and `facts` does so in names that a `RuleLayer` takes.
     """
 
     _roots: Tensor
@@ -53,8 +53,11 @@ class ProbLogLayer(nn.Module):
     def forward(self, inputs: Mapping[str, Tensor] | None = None, /, **named: Tensor) -> Tensor:
         """Each input is (..., value), or (...) for a yes/no fact. Give them by name, or as one mapping."""
         if self._has_evidence:  # which may be too unlikely to divide by
-            return self.log_probabilities(inputs, **named).exp()
-        return self._evaluate({**(inputs or {}), **named}, in_logs=False)[..., :-1]
+            probabilities = self.log_probabilities(inputs, **named).exp()
+        else:
+            probabilities = self._evaluate({**(inputs or {}), **named}, in_logs=False)[..., :-1]
+        rounding = (probabilities.detach() - 1).clamp_min(0)  # torch's losses refuse anything over 1
+        return probabilities - rounding
 
     def log_probabilities(self, inputs: Mapping[str, Tensor] | None = None, /, **named: Tensor) -> Tensor:
         """For a loss: it never underflows. An input of 0 counts as the smallest number that its type can hold."""

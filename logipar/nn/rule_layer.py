@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 
 import torch
 from torch import Tensor, nn
@@ -20,6 +21,7 @@ _WEIGHT_SPREAD = 0.1
 # At the start "empty" leads all other choices together by this logit, or the products would be near zero.
 _EMPTY_LEAD = 0.5
 _GIVEN_LOGIT = 10.0  # for the literals of given rules: all but certain, and still able to move in training
+_MOST_COMBINATIONS = 10_000
 _LEAST_DRAW = 1e-20  # keeps the logarithm in the Gumbel noise finite
 
 
@@ -91,6 +93,23 @@ class RuleLayer(nn.Module):
         if any(rule.locked for rule in rules.rules):
             layer._lock(chosen)
         return layer.eval()
+
+    @classmethod
+    def from_groups(cls, groups: Sequence[Sequence[str]], states: Sequence[str]) -> "RuleLayer":
+        """A rule for each way to take one fact from every group. Only the weights are trained.
+
+        Each group is a softmax's facts, of which one holds. The layer reads the groups side by side.
+        """
+        if not groups or any(isinstance(group, str) or len(group) < 2 for group in groups):
+            raise InputError("Give each group as a list of two or more facts, as in [['odd', 'even'], ['up', 'down']].")
+        count = math.prod(map(len, groups))
+        if count > _MOST_COMBINATIONS:
+            raise InputError(f"The groups make {count:,} rules. Give groups that make {_MOST_COMBINATIONS:,} at most.")
+        layer = cls([fact for group in groups for fact in group], states, rules=count, slots=len(groups))
+        layer._declared = replace(layer._declared, at_most_one=groups)
+        chosen = torch.tensor([[layer._declared.fact_index[fact] for fact in body] for body in product(*groups)])
+        layer.selection = nn.Parameter(_certain_selection(layer.selection, chosen), requires_grad=False)
+        return layer
 
     def forward(self, confidence: Tensor) -> Tensor:
         """Eq. 9, before the softmax."""

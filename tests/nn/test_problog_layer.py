@@ -80,6 +80,15 @@ def test_answers_are_in_order_and_any_leading_axes_are_kept(addition):
     assert addition(a=digits[:0], b=digits[:0]).shape == (0, 19)
 
 
+def test_answers_follow_the_queries_and_rounding_takes_none_over_one():
+    layer = ProbLogLayer("some :- a(_). big(X) :- a(X), X > 7.", inputs={"a": range(10)}, query=["some", "big(X)"])
+    assert layer.answers == ("some", "big(8)", "big(9)")
+    found = layer(a=torch.randn(1000, 10, generator=torch.Generator().manual_seed(0)).softmax(-1))
+    assert found.max() <= 1
+    almost = ProbLogLayer("q :- a(X), X > 0.", inputs={"a": range(10)}, query="q")
+    assert almost(a=torch.tensor([0, *[0.112] * 9])) == 1
+
+
 def test_a_gradient_is_exact_where_an_input_is_zero(addition):
     a = torch.eye(10)[3].requires_grad_()
     addition(a=a, b=torch.eye(10)[4])[9].backward()

@@ -54,8 +54,8 @@ def _compile(program: str, atoms: Atoms, queries: Sequence[str], time_limit: flo
     limit = _Limit(time_limit)
     with using_problog():
         try:
-            ground = _ground(program, atoms, queries, limit)
-            return _Compiler(ground, atoms, limit).circuit()
+            ground, answers = _ground(program, atoms, queries, limit)
+            return _Compiler(ground, atoms, limit).circuit(answers)
         except RecursionError:
             raise InputError(f"The program is nested too deeply. {_MEND}") from None
 
@@ -74,8 +74,8 @@ class _Limit:
             )
 
 
-def _ground(program: str, atoms: Atoms, queries: Sequence[str], limit: _Limit) -> Any:
-    """With no cycles."""
+def _ground(program: str, atoms: Atoms, queries: Sequence[str], limit: _Limit) -> tuple[Any, list[str]]:
+    """The ground program with no cycles, and the answers of each query in turn."""
     from problog.engine import DefaultEngine
     from problog.formula import LogicDAG, LogicFormula
     from problog.program import PrologString
@@ -90,14 +90,14 @@ def _ground(program: str, atoms: Atoms, queries: Sequence[str], limit: _Limit) -
     for number, its_atoms in enumerate(atoms.values()):
         for value, atom in enumerate(its_atoms):
             database += _clause(f"{_INPUT}({number}, {value})::{atom}", f"the input {atom}")
-    goals = [_clause(query, f"the query {query}") for query in queries]
-    ground = engine.ground_all(database, target=LimitedFormula(), queries=goals)
-    for goal, _ in ground.queries():
-        if not goal.is_ground():
-            raise InputError(
-                f"The query {goal.functor}/{goal.arity} has no answer, or one with a variable. Check the program."
-            )
-    return LogicDAG.create_from(ground)
+    ground = engine.ground_all(database, target=LimitedFormula(), queries=[])  # the evidence
+    answers: list[str] = []
+    for query in queries:
+        engine.ground(database, _clause(query, f"the query {query}"), ground, label=ground.LABEL_QUERY)
+        if not all(goal.is_ground() for goal, _ in ground.queries()):
+            raise InputError(f"The query {query} has no answer, or one with a variable. Check the program.")
+        answers += sorted({str(goal) for goal, _ in ground.queries()} - set(answers), key=_in_order)
+    return LogicDAG.create_from(ground), answers
 
 
 def _clause(text: str, place: str) -> Any:
@@ -142,7 +142,7 @@ class _Compiler:
             value_count = max(len(atoms[source]), 2) if isinstance(source, str) else len(source)
             self._nodes[key] = self._diagram.has_value(variable, value, value_count)
 
-    def circuit(self) -> Circuit:
+    def circuit(self, answers: list[str]) -> Circuit:
         diagram = self._diagram
         for key, node, kind in self._ground:  # each comes after its children
             if kind != "atom":
@@ -151,12 +151,10 @@ class _Compiler:
         evidence = diagram.conjunction([self._node_of(key) for _, key in self._ground.evidence()])
         if evidence == FALSE:
             raise InputError("The program's evidence can never hold. Remove some.")
-        queries = sorted(
-            ((str(goal), key) for goal, key in self._ground.queries()), key=lambda pair: _in_order(pair[0])
-        )
-        roots = [diagram.conjunction([self._node_of(key), evidence]) for _, key in queries]
+        keys = {str(goal): key for goal, key in self._ground.queries()}
+        roots = [diagram.conjunction([self._node_of(keys[answer]), evidence]) for answer in answers]
         levels, numbers = self._levels([*roots, evidence])
-        return Circuit(levels, [answer for answer, _ in queries], [numbers[root] for root in roots], numbers[evidence])
+        return Circuit(levels, answers, [numbers[root] for root in roots], numbers[evidence])
 
     def _node_of(self, key: int | None) -> int:
         """ProbLog writes false as None, true as 0, and a negation with a minus sign."""

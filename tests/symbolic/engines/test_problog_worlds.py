@@ -18,7 +18,7 @@ from logipar.ruleset.exclusions import column_exclusions
 from logipar.ruleset.posterior import strengths, winners
 from logipar.symbolic.engines import problog_diagram
 from logipar.symbolic.engines.problog_diagram import decision_diagram
-from logipar.symbolic.engines.problog_engine import _using_problog
+from logipar.symbolic.engines.problog_engine import using_problog
 from tests.conftest import ROOT
 from tests.strategies import NAMES, rule_sets
 
@@ -29,7 +29,7 @@ SCENE = "0.9::holds(edge_sit). 0.8::holds(rail_down). "
 
 def ask(rules, program):
     """Answer as the `problog` command does with one file that holds both: it propagates evidence while grounding."""
-    with _using_problog():
+    with using_problog():
         from problog import get_evaluatable
         from problog.program import PrologString
 

@@ -1,0 +1,1 @@
+"""What benchmarks/logic.py is made of: its tasks and its data."""
