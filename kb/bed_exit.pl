@@ -137,17 +137,21 @@ example([edge_sit-true, rail_down-false, caregiver-false]).
                  *******************************/
 
 %!  classify(+Facts, -State) is det.
-%!  classify(-Facts, ?State) is nondet.
+%!  classify(?Facts, ?State) is nondet.
 %
 %   State has the highest score. A tie goes to the state listed first. With
-%   Facts unbound, it gives each scene of scene/1 that is in State.
+%   Facts unbound, or a value or the tail of it, it gives each filling of
+%   scene/1 that is in State.
 
 classify(Facts, State) :-
-    (   var(Facts)
-    ->  scene_in_state(Facts, State)
-    ;   facts_scene(Facts, Scene),
+    (   ground(Facts)
+    ->  facts_scene(Facts, Scene),
         winner(Scene, Winner),
         State = Winner
+    ;   is_list(Facts)
+    ->  scene(Facts),
+        classify(Facts, State)
+    ;   scene_in_state(Facts, State)
     ).
 
 %!  posterior(+Facts, -Pairs) is det.
@@ -851,8 +855,8 @@ has_value(Scene, Fact-Truth) :-
 %
 %   State is the predicted one, or wins under some true/false completion of the
 %   unknown facts that adds no violation. Semidet when State is given.
-%   Column facts may be unknown too, and column(Column)-_ makes all of a
-%   column's so. They have no priors, so then only the completions count.
+%   An unbound value is unknown, and so may be a cell or a column fact. Those
+%   have no priors, so then only the completions count.
 
 possible(Facts, State) :-
     partial_scene(Facts, Scene),
@@ -881,11 +885,26 @@ partial_scene(Facts, Scene) :-
 
 with_open_cell(Pair, Pairs) :-
     (   is_column_pair(Pair),
-        Pair = Column-Cell,
-        var(Cell)
-    ->  pair_facts(Column-'', Facts),
+        Pair = column(Column)-Cell,
+        is_open_cell(Column, Cell)
+    ->  pair_facts(column(Column)-'', Facts),
         findall(Fact-unknown, member(Fact-_, Facts), Pairs)
+    ;   nonvar(Pair),
+        Pair = Fact-Value,
+        var(Value)
+    ->  Pairs = [Fact-unknown]
     ;   Pairs = [Pair]
+    ).
+
+% The word is a category only where the rules ask for it.
+is_open_cell(Column, Cell) :-
+    (   var(Cell)
+    ->  true
+    ;   Cell == unknown,
+        \+ ( fact_column(_, Column, Test),
+             catch(cell_truth(Test, unknown, Truth), error(type_error(_, _), _), fail),
+             Truth =:= 1
+           )
     ).
 
 has_prediction(Scene) :-
@@ -1242,7 +1261,8 @@ label_constrained(Open) :-
     once(label(Slots)).
 
 % A contest is won if its first state outranks its second. It has the first
-% one's lead so far, and a Gap-Body for each open rule, the weightiest first.
+% one's lead so far, and a Gap-Body for each rule that is still undecided. Gap
+% is what the rule would add to the lead, and the largest come first.
 contests_to_win(Open, State, Contests) :-
     findall(Rival, (kb_state(Rival), Rival \== State), Rivals),
     maplist(contest(Open, State), Rivals, Contests).
@@ -1405,11 +1425,12 @@ named_state(State) :-
     ;   must_be_state(State)
     ).
 
-%!  sufficient(?State, -Literals) is nondet.
+%!  sufficient(?State, ?Literals) is nondet.
 %
 %   Every true/false scene that obeys the constraints and has Literals is in
 %   State, and there is such a scene. No literal can be dropped. Each such set
-%   comes once, in the order of kb_fact/1. It has no combined fact.
+%   comes once, in the order of kb_fact/1. It has no combined fact. Given
+%   Literals may be in any order.
 
 sufficient(State, Literals) :-
     named_state(State),
@@ -1418,8 +1439,21 @@ sufficient(State, Literals) :-
     findall(Rival, (kb_state(Rival), Rival \== State), Rivals),
     maplist(contest_against(Open, State), Rivals, Losses),
     Goal = goal(Open, Wins, Losses),
-    distinct(Found, ( shrunk_set(Goal, Found) ; searched_set(Goal, Found) )),
-    Literals = Found.
+    (   ground(Literals)
+    ->  must_be(list, Literals),
+        maplist(must_be_literal, Literals),
+        is_promising(Goal, Literals),
+        \+ counterexample(Goal, Literals, _)
+    ;   distinct(Found, ( shrunk_set(Goal, Found) ; searched_set(Goal, Found) )),
+        Literals = Found
+    ).
+
+must_be_literal(Literal) :-
+    literal_fact(Literal, Fact),
+    (   kb_fact(Fact)
+    ->  true
+    ;   existence_error(fact, Fact)
+    ).
 
 % These come at once, but they may not be all.
 shrunk_set(Goal, Literals) :-

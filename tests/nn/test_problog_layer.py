@@ -95,6 +95,44 @@ def test_a_gradient_is_exact_where_an_input_is_zero(addition):
     assert a.grad.tolist() == torch.eye(10)[5].tolist()
 
 
+@pytest.mark.parametrize("chance", [0.0, 1.0])
+def test_so_it_is_with_evidence_and_in_logarithms(chance):
+    inputs = {"one": None, "other": None}
+    layer = ProbLogLayer("q :- one; other. 0.5::coin. evidence(coin).", inputs=inputs, query="q")
+    for function, slope in ((layer, 0.5), (layer.log_probabilities, 1 / (1 + chance))):
+        one = torch.tensor(chance, requires_grad=True)
+        function(one=one, other=0.5).sum().backward()
+        assert one.grad.item() == pytest.approx(slope)
+
+
+def test_what_cannot_be_is_not_given_a_number(addition):
+    a = torch.eye(10)[3].requires_grad_()
+    logs = addition.log_probabilities(a=a, b=torch.eye(10)[4])
+    logs[7].backward()
+    assert logs[6:8].tolist() == [-torch.inf, 0] and a.grad.isfinite().all()
+    layer = ProbLogLayer("q :- a(0). seen :- a(X), X < 2. evidence(seen).", inputs={"a": range(3)}, query="q")
+    with pytest.raises(InputError, match="evidence cannot hold"):
+        layer(a=torch.eye(3)[2])
+
+
+def test_a_certain_input_hides_no_tiny_probability():
+    program = "all(-1).\nall(T) :- T >= 0, S is T - 1, all(S), on(T).\nq :- way_out; all(59)."
+    inputs = {"way_out": None} | {f"on({step})": None for step in range(60)}
+    way_out = torch.tensor(0.0, requires_grad=True)
+    logs = ProbLogLayer(program, inputs=inputs, query="q").log_probabilities(
+        dict.fromkeys(inputs, 0.01), way_out=way_out
+    )
+    logs.backward()
+    assert logs.item() == pytest.approx(60 * -4.60517, rel=1e-4) and 0 < way_out.grad < torch.inf
+
+
+def test_a_fact_keeps_its_minus_sign_and_exported_rules_read_only_facts(bed_exit):
+    layer = ProbLogLayer("q(S) :- a(X), S is X - 1.", inputs={"a": range(3)}, query="q(S)")
+    assert layer.facts == ("q_minus_1", "q_0", "q_1")
+    with pytest.raises(InputError, match="edge_sit, rail_down, which no query gives"):
+        layer.export({"a": torch.eye(3)[0]}, bed_exit)
+
+
 def test_a_long_chain_does_not_underflow():
     program = "all(-1).\nall(T) :- T >= 0, S is T - 1, all(S), on(T)."
     layer = ProbLogLayer(program, inputs={f"on({step})": None for step in range(200)}, query="all(199)")
@@ -125,7 +163,7 @@ def test_knowledge_and_rules_export_as_one_program_for_stock_problog(tmp_path):
     found = {name.strip(): float(value) for name, _, value in (line.partition(":") for line in printed.splitlines())}
     wanted = [*layer(inputs).tolist(), *on_top(layer(inputs)).softmax(-1).tolist()]
     assert [found[name] for name in (*layer.answers, "state(calm)", "state(fall)")] == pytest.approx(wanted, abs=1e-6)
-    clashing = ProbLogLayer("state(x) :- lit.", inputs=INPUTS, query="state(x)")
+    clashing = ProbLogLayer("state(x). q(X) :- a(X).", inputs=INPUTS, query="q(X)")
     with pytest.raises(InputError, match="defines state/1 too"):
         clashing.export(inputs, on_top.extract())
 
@@ -141,6 +179,12 @@ def test_knowledge_and_rules_export_as_one_program_for_stock_problog(tmp_path):
         ("q :- lit. r :- a(0), a(1). evidence(r).", {}, "can never hold"),
         ("q(X) :- a(X), X > 5.", {"query": "q(X)"}, "has no answer"),
         ("q.", {"query": "q("}, "the query q"),
+        ('q :- a(X), X > "one".', {}, "arithmetic fails"),
+        ("q.", {"query": "absent"}, r"absent/0'?\.$"),
+        ("q.", {"inputs": {"digit(X)": range(2)}}, "has a variable"),
+        ("q.", {"inputs": {"Lit": None}}, "the input Lit|has a variable"),
+        ("q.", {"inputs": {"a": {"x", "y"}}}, "needs a list"),
+        ("q.", {"inputs": ["a"]}, "with its values"),
         ("q.", {"inputs": {"a": [1]}}, "two or more"),
         ("q.", {"inputs": {"a": ["in bed", "up"]}}, "names such as in_bed"),
     ],
@@ -153,6 +197,7 @@ def test_a_mistake_is_named(program, options, words):
 @pytest.mark.parametrize(
     ("inputs", "words"),
     [
+        (torch.eye(10), "has no name"),
         ({"a": torch.eye(10)}, "Give a, b"),
         ({"a": torch.eye(10), "b": torch.eye(9)}, "last axis of 10"),
         ({"a": torch.eye(10), "b": torch.eye(10)[:3]}, "Give each the same"),

@@ -249,7 +249,7 @@ def test_no_answer_leaves_a_choice_point(case):
         ("[edge_sit-1.5]", r"domain_error\(probability,1.5\)"),
         ("[edge_sit-maybe]", r"type_error\(probability,maybe\)"),
         ("[edge_sit-1, edge_sit-0]", r"permission_error\(repeat,fact,edge_sit\)"),
-        ("[edge_sit-_]", "instantiation_error"),
+        ("[edge_sit-_, rail_down-0.5]", r"domain_error\(true_or_false,rail_down-0.5\)"),
         ("[_-1]", "instantiation_error"),
     ],
 )

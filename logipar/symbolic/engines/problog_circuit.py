@@ -21,7 +21,7 @@ _INPUT = "logipar_input"
 _MOST_NODES = 2_000_000
 _SPARE_SECONDS = 10.0  # for the process to start, and to say how large the program had grown
 _ROUNDING = 1e-9
-_MEND = "Give fewer values or steps, or split it into several layers."
+_MEND = "Check that any recursion ends. Then give fewer values or steps, or split it into several layers."
 
 
 class Level(NamedTuple):
@@ -58,6 +58,8 @@ def _compile(program: str, atoms: Atoms, queries: Sequence[str], time_limit: flo
             return _Compiler(ground, atoms, limit).circuit(answers)
         except RecursionError:
             raise InputError(f"The program is nested too deeply. {_MEND}") from None
+        except (TypeError, ArithmeticError) as error:  # ProbLog lets Python's own errors through
+            raise InputError(f"The program's arithmetic fails: {error}. Check each `is` and comparison.") from None
 
 
 class _Limit:
@@ -69,6 +71,8 @@ class _Limit:
         is_late = time.monotonic() > self._ends_at
         if is_late or nodes > _MOST_NODES:
             when = f" after {self._seconds:g} s" if is_late else ""
+            if not nodes:
+                raise InputError(f"The program gave no proof{when}. It may recurse without end.")
             raise InputError(
                 f"The program is too large: its {what} had {nodes:,} nodes{when}, and was still growing. {_MEND}"
             )
@@ -89,6 +93,8 @@ def _ground(program: str, atoms: Atoms, queries: Sequence[str], limit: _Limit) -
     database = engine.prepare(PrologString(program))
     for number, its_atoms in enumerate(atoms.values()):
         for value, atom in enumerate(its_atoms):
+            if not _clause(atom, f"the input {atom}").is_ground():
+                raise InputError(f"The input {atom} has a variable. Give one for each case, such as digit(left).")
             database += _clause(f"{_INPUT}({number}, {value})::{atom}", f"the input {atom}")
     ground = engine.ground_all(database, target=LimitedFormula(), queries=[])  # the evidence
     answers: list[str] = []
@@ -109,6 +115,7 @@ def _clause(text: str, place: str) -> Any:
             (clause,) = PrologString(f"{text}.")
         except (ProbLogError, ValueError):
             raise InputError("it is not one ProbLog term, such as digit or sum(S).") from None
+    clause.location = None  # or a message would take it for a place in the program
     return clause
 
 

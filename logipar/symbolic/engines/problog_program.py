@@ -13,14 +13,14 @@ from logipar.text import IDENTIFIER
 
 
 def input_atoms(inputs: Mapping[str, Iterable[int | str] | None]) -> Atoms:
-    if not inputs:
-        raise InputError("There is no input. Give at least one, as in inputs={'digit': range(10)}.")
+    if not isinstance(inputs, Mapping) or not inputs:
+        raise InputError("Give at least one input, with its values, as in inputs={'digit': range(10)}.")
     atoms = {}
     for name, values in inputs.items():
         if values is None:
             atoms[name] = [name]
             continue
-        terms = [] if isinstance(values, str | int) else [_term(name, value) for value in values]
+        terms = [] if isinstance(values, str | int | set | frozenset) else [_term(name, value) for value in values]
         if len(terms) < 2 or len(set(terms)) < len(terms):
             raise InputError(f"The input {name} needs a list of two or more different values, or None for yes/no.")
         opening = f"{name.removesuffix(')')}, " if name.endswith(")") else f"{name}("
@@ -51,6 +51,9 @@ def joined_program(
     lines += ["", *(f"query({answer})." for answer in answers.values())]
     if rules is None:
         return "\n".join([*lines, ""])
+    missing = sorted(rules.input_facts - answers.keys())
+    if missing:
+        raise InputError(f"The rules read {', '.join(missing)}, which no query gives. Give rules over the `facts`.")
     knowledge_base = compile_problog(rules)
     shared = sorted((_predicates("\n".join(lines)) & _predicates(knowledge_base)) - {"query/1"})
     if shared:

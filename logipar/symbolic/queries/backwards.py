@@ -11,6 +11,7 @@ from logipar.symbolic.engines.terms import listed
 from logipar.symbolic.solver.deadline import TIME_LIMIT
 
 _GROWTH = 8  # Prolog is asked for one answer, and then for so many times as many
+_LONGEST_LIMIT = 1e6  # seconds. Prolog's timer takes no infinity
 
 
 def scenes(rules: RuleSet, facts: Mapping[str, bool] | None = None) -> Iterator[dict[str, bool]]:
@@ -45,7 +46,8 @@ def _answers(rules: RuleSet, goal: str, time_limit: float) -> Iterator[Any]:
     given = 0
     wanted = 1
     while True:
-        search = f"call_with_time_limit({float(time_limit):f}, findall(Answer, limit({wanted}, ({goal})), Answers))"
+        first_ones = f"findall(Answer, limit({wanted}, ({goal})), Answers)"
+        search = f"call_with_time_limit({min(time_limit, _LONGEST_LIMIT):f}, {first_ones})"
         solutions = engine.query(f"catch({search}, time_limit_exceeded, fail)")
         if not solutions:
             raise UndecidedError(f"Undecided: no further answer after {given} was found in {time_limit:g} s.")

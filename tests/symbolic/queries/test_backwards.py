@@ -14,6 +14,7 @@ from logipar.ruleset.constraints import violations
 from logipar.ruleset.posterior import scores
 from logipar.symbolic.engines.terms import atom, listed
 from tests import strategies
+from tests.conftest import ROOT
 
 SMALL_RULES = st.booleans().flatmap(
     lambda more: strategies.rule_sets(most_facts=5, columns=not more, second_level=more)
@@ -105,6 +106,30 @@ def test_a_closed_list_gives_each_filling_once():
     ):
         with pytest.raises(InputError, match=error):
             engine.query(goal)
+
+
+def test_a_question_may_be_put_in_any_order_and_with_any_part_left_open():
+    engine = symbolic.PrologEngine(RuleSet.load(ROOT / "rules/ward.toml"))
+    assert engine.query("sufficient(S, [not(walker), not(caregiver), standing])") == [{"S": "unattended_exit"}]
+    for literals in ("[standing, not(caregiver)]", "[on_floor, walker]", "[on_floor, standing]", "[]"):
+        assert engine.query(f"sufficient(S, {literals})") == []
+    assert len(engine.query("classify([standing-true, caregiver-false|Rest], walking)")) == 16
+    known = "edge_sit-1, rail_down-1, standing-0, on_floor-0, support_contact-0, walker-0"
+    assert engine.query(f"classify([{known}, caregiver-There], in_bed)") == [{"There": "true"}]
+    assert [each["S"] for each in engine.query(f"possible([{known}, caregiver-_], S)")] == ["in_bed", "unattended_exit"]
+
+
+@pytest.mark.parametrize(
+    ("test", "states"),
+    [({"equals": "yes"}, ["low", "high"]), ({"above": 1}, ["low", "high"]), ({"equals": "Unknown"}, ["high"])],
+)
+def test_a_cell_that_says_unknown_is_so_unless_the_rules_ask_for_that_word(test, states):
+    rules = RuleSet(
+        states=[State("low"), State("high")],
+        facts=[Fact("found", column="scan", **test)],
+        rules=[Rule("sign", when=["found"], weights={"high": 1})],
+    )
+    assert [each["S"] for each in symbolic.PrologEngine(rules).query("possible([column(scan)-unknown], S)")] == states
 
 
 def test_answers_come_one_by_one_where_there_are_too_many_to_list():

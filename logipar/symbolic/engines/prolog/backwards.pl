@@ -70,11 +70,12 @@ named_state(State) :-
     ;   must_be_state(State)
     ).
 
-%!  sufficient(?State, -Literals) is nondet.
+%!  sufficient(?State, ?Literals) is nondet.
 %
 %   Every true/false scene that obeys the constraints and has Literals is in
 %   State, and there is such a scene. No literal can be dropped. Each such set
-%   comes once, in the order of kb_fact/1. It has no combined fact.
+%   comes once, in the order of kb_fact/1. It has no combined fact. Given
+%   Literals may be in any order.
 
 sufficient(State, Literals) :-
     named_state(State),
@@ -83,8 +84,21 @@ sufficient(State, Literals) :-
     findall(Rival, (kb_state(Rival), Rival \== State), Rivals),
     maplist(contest_against(Open, State), Rivals, Losses),
     Goal = goal(Open, Wins, Losses),
-    distinct(Found, ( shrunk_set(Goal, Found) ; searched_set(Goal, Found) )),
-    Literals = Found.
+    (   ground(Literals)
+    ->  must_be(list, Literals),
+        maplist(must_be_literal, Literals),
+        is_promising(Goal, Literals),
+        \+ counterexample(Goal, Literals, _)
+    ;   distinct(Found, ( shrunk_set(Goal, Found) ; searched_set(Goal, Found) )),
+        Literals = Found
+    ).
+
+must_be_literal(Literal) :-
+    literal_fact(Literal, Fact),
+    (   kb_fact(Fact)
+    ->  true
+    ;   existence_error(fact, Fact)
+    ).
 
 % These come at once, but they may not be all.
 shrunk_set(Goal, Literals) :-

@@ -85,7 +85,8 @@ label_constrained(Open) :-
     once(label(Slots)).
 
 % A contest is won if its first state outranks its second. It has the first
-% one's lead so far, and a Gap-Body for each open rule, the weightiest first.
+% one's lead so far, and a Gap-Body for each rule that is still undecided. Gap
+% is what the rule would add to the lead, and the largest come first.
 contests_to_win(Open, State, Contests) :-
     findall(Rival, (kb_state(Rival), Rival \== State), Rivals),
     maplist(contest(Open, State), Rivals, Contests).

@@ -3,17 +3,21 @@
                  *******************************/
 
 %!  classify(+Facts, -State) is det.
-%!  classify(-Facts, ?State) is nondet.
+%!  classify(?Facts, ?State) is nondet.
 %
 %   State has the highest score. A tie goes to the state listed first. With
-%   Facts unbound, it gives each scene of scene/1 that is in State.
+%   Facts unbound, or a value or the tail of it, it gives each filling of
+%   scene/1 that is in State.
 
 classify(Facts, State) :-
-    (   var(Facts)
-    ->  scene_in_state(Facts, State)
-    ;   facts_scene(Facts, Scene),
+    (   ground(Facts)
+    ->  facts_scene(Facts, Scene),
         winner(Scene, Winner),
         State = Winner
+    ;   is_list(Facts)
+    ->  scene(Facts),
+        classify(Facts, State)
+    ;   scene_in_state(Facts, State)
     ).
 
 %!  posterior(+Facts, -Pairs) is det.

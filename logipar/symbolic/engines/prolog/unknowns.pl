@@ -6,8 +6,8 @@
 %
 %   State is the predicted one, or wins under some true/false completion of the
 %   unknown facts that adds no violation. Semidet when State is given.
-%   Column facts may be unknown too, and column(Column)-_ makes all of a
-%   column's so. They have no priors, so then only the completions count.
+%   An unbound value is unknown, and so may be a cell or a column fact. Those
+%   have no priors, so then only the completions count.
 
 possible(Facts, State) :-
     partial_scene(Facts, Scene),
@@ -36,11 +36,26 @@ partial_scene(Facts, Scene) :-
 
 with_open_cell(Pair, Pairs) :-
     (   is_column_pair(Pair),
-        Pair = Column-Cell,
-        var(Cell)
-    ->  pair_facts(Column-'', Facts),
+        Pair = column(Column)-Cell,
+        is_open_cell(Column, Cell)
+    ->  pair_facts(column(Column)-'', Facts),
         findall(Fact-unknown, member(Fact-_, Facts), Pairs)
+    ;   nonvar(Pair),
+        Pair = Fact-Value,
+        var(Value)
+    ->  Pairs = [Fact-unknown]
     ;   Pairs = [Pair]
+    ).
+
+% The word is a category only where the rules ask for it.
+is_open_cell(Column, Cell) :-
+    (   var(Cell)
+    ->  true
+    ;   Cell == unknown,
+        \+ ( fact_column(_, Column, Test),
+             catch(cell_truth(Test, unknown, Truth), error(type_error(_, _), _), fail),
+             Truth =:= 1
+           )
     ).
 
 has_prediction(Scene) :-
