@@ -21,7 +21,7 @@ def _picture() -> Image.Image:
 
 
 def cpu() -> None:
-    """One thread. With ONEDNN_MAX_CPU_ISA=AVX512_CORE, OpenVINO takes the processor for one without bfloat16."""
+    """One thread. The rows in float32 stand for a processor without bfloat16."""
     torch.set_num_threads(1)
     weights_file = pretrained_file(BACKBONE)
     on_cpu = torch.device("cpu")

@@ -2,14 +2,14 @@
 
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import torch
 from torch import Tensor
 
 from benchmarks.common import once, print_header, print_row
-from benchmarks.logic_parts.digits import BATCH_SIZE, LEARNING_RATE, DigitNetwork, held_out, training_batches
+from benchmarks.logic_parts.digits import BATCH_SIZE, LEARNING_RATE, Batch, DigitNetwork, held_out, training_batches
 from logipar import InputError
 from logipar.nn import ProbLogLayer
 
@@ -28,6 +28,7 @@ total(Place, T) :- carry(Place, C), left(Place, X), right(Place, Y), T is C + X 
 sum_digit(Place, D) :- left(Place, _), total(Place, T), D is T mod 10.
 """
 _STEPS = {1: 400, 2: 300}  # by the length of a number
+_STEPS_A_TURN = 10  # the systems take turns, since a virtual machine's speed drifts
 _TIME_LIMIT = 60
 
 
@@ -124,31 +125,41 @@ def _with_deepproblog(network: DigitNetwork, length: int) -> Step:
 _SYSTEMS = {"ProbLogLayer": _with_logipar, "KLay": _with_klay, "DeepProbLog": _with_deepproblog}
 
 
-def _train(system: str, length: int) -> tuple[float, float, float]:
-    """Accuracy, examples a second, and seconds to compile. Each system gets the same start and the same batches."""
-    torch.manual_seed(0)
-    network = DigitNetwork()
-    batches = list(training_batches(2 * length, _STEPS[length]))
-    started = time.perf_counter()
-    step = _SYSTEMS[system](network, length)
-    compile_seconds = time.perf_counter() - started
-    optimiser = torch.optim.Adam(network.parameters(), lr=LEARNING_RATE, fused=True)
-    times = []
-    for pictures, values in batches:
-        optimiser.zero_grad()
-        times.append(once(step, pictures, _sums(values)) + once(optimiser.step))
-    pictures, values = held_out(2 * length)
-    with torch.no_grad():
-        accuracy = (_sums(network(pictures).argmax(-1)) == _sums(values)).float().mean().item()
-    return accuracy, BATCH_SIZE / statistics.median(times), compile_seconds
+class _Training:
+    """Each system starts from the same weights."""
+
+    def __init__(self, system: str, length: int) -> None:
+        torch.manual_seed(0)
+        self._network = DigitNetwork()
+        self._optimiser = torch.optim.Adam(self._network.parameters(), lr=LEARNING_RATE, fused=True)
+        started = time.perf_counter()
+        self._step = _SYSTEMS[system](self._network, length)
+        self.compile_seconds = time.perf_counter() - started
+        self.step_seconds: list[float] = []
+
+    def take(self, batches: Sequence[Batch]) -> None:
+        for pictures, values in batches:
+            self._optimiser.zero_grad()
+            self.step_seconds.append(once(self._step, pictures, _sums(values)) + once(self._optimiser.step))
+
+    @torch.no_grad()
+    def accuracy(self, pictures: Tensor, values: Tensor) -> float:
+        return (_sums(self._network(pictures).argmax(-1)) == _sums(values)).float().mean().item()
 
 
 def addition() -> None:
     print_header("Digits in a number", "System", "Sums right", "Examples a second", "Seconds to compile")
-    for length in _STEPS:
-        for system in _SYSTEMS:
-            accuracy, rate, compile_seconds = _train(system, length)
-            print_row(length, system, f"{accuracy:.3f}", f"{rate:,.0f}", f"{compile_seconds:.1f}")
+    for length, steps in _STEPS.items():
+        trainings = {system: _Training(system, length) for system in _SYSTEMS}
+        torch.manual_seed(0)
+        for _ in range(steps // _STEPS_A_TURN):
+            batches = list(training_batches(2 * length, _STEPS_A_TURN))
+            for training in trainings.values():
+                training.take(batches)
+        for system, training in trainings.items():
+            accuracy = training.accuracy(*held_out(2 * length))
+            rate = BATCH_SIZE / statistics.median(training.step_seconds)
+            print_row(length, system, f"{accuracy:.3f}", f"{rate:,.0f}", f"{training.compile_seconds:.1f}")
 
 
 def _by_columns(length: int) -> ProbLogLayer:
@@ -159,7 +170,7 @@ def _by_columns(length: int) -> ProbLogLayer:
 def size() -> None:
     print_header("Program", "Digits in a number", "Seconds to compile", "Products for an example")
     programs = [("The whole sum", partial(_layer, length), length) for length in (1, 2, 3)]
-    programs += [("Each digit of the sum", partial(_by_columns, length), length) for length in (3, 10, 30, 100)]
+    programs += [("Each digit of the sum", partial(_by_columns, length), length) for length in (3, 10, 30)]
     for name, build, length in programs:
         started = time.perf_counter()
         try:

@@ -32,7 +32,7 @@ class _Load:
 
 
 class FairRates:
-    """Every room gets the same budget of CPU seconds a second. So the costliest slow down first, and still ones never.
+    """Every room gets the same budget of CPU seconds a second. So the costliest slow down first, and still ones last.
 
     The budget has no limit until rooms keep each other waiting. It then shrinks until they do not, and grows back.
     """

@@ -1,5 +1,6 @@
 """The back ends, held to float32 torch, and that to timm."""
 
+import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -151,12 +152,22 @@ class Converter:
 def test_weights_are_converted_again_only_if_what_was_kept_will_not_do(tmp_path, damage, recipe, conversions):
     path = tmp_path / "converted"
     convert = Converter()
-    converted(path, b"one", convert)
+    converted(path, b"one", convert, bytes)
     path.write_bytes(damage(path.read_bytes()))
-    assert [converted(path, recipe, convert).tobytes() for _ in range(2)] == [b"some weights"] * 2
+    assert [converted(path, recipe, convert, bytes) for _ in range(2)] == [b"some weights"] * 2
     assert convert.count == conversions
+
+
+@pytest.mark.slow
+def test_weights_that_were_converted_for_another_processor_are_converted_again(tmp_path):
+    (tmp_path / BACKBONE.name).symlink_to(pretrained_file(BACKBONE))
+    program = "from logipar.perception.people.backbone import Backbone; Backbone.pretrained('cpu', needs_float32=True)"
+    for instructions in ("ALL", "SSE41"):
+        environment = os.environ | {"LOGIPAR_WEIGHTS": str(tmp_path), "ONEDNN_MAX_CPU_ISA": instructions}
+        subprocess.run([sys.executable, "-c", program], env=environment, check=True)
+    assert len(list(tmp_path.glob("*.openvino"))) == 1
 
 
 def test_a_folder_that_cannot_be_written_costs_only_time(tmp_path):
     (tmp_path / "weights").write_text("a file")
-    assert converted(tmp_path / "weights/converted", b"one", Converter()).tobytes() == b"some weights"
+    assert converted(tmp_path / "weights/converted", b"one", Converter(), bytes) == b"some weights"

@@ -4,7 +4,6 @@ import math
 import mmap
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -28,8 +27,7 @@ class OpenVinoBackend:
         self._precision = openvino.Type.bf16 if has_bfloat16 and not needs_float32 else openvino.Type.f32
         self._options = options_for(self._precision)
         path = weights_file.with_suffix(f".{self._precision.get_type_name()}.openvino")
-        self._compiled = converted(path, self._recipe(), lambda: self._compile(weights_file))
-        self._requests = Requests(self._import)
+        self._requests = converted(path, self._recipe(), lambda: self._compile(weights_file), self._load)
 
     def new_cache(self, token_count: int) -> np.ndarray:
         """(layer x 2, 1, token, feature). NumPy has no bfloat16, so its type only has the right size."""
@@ -52,8 +50,10 @@ class OpenVinoBackend:
                 kept[0, one.places] = new[0, :count]
             return features[0, :count].copy()
 
-    def _import(self) -> Any:
-        return self._core.import_model(openvino.Tensor(self._compiled, shared_memory=True), DEVICE, self._options)
+    def _load(self, compiled: np.ndarray) -> Requests:
+        return Requests(
+            lambda: self._core.import_model(openvino.Tensor(compiled, shared_memory=True), DEVICE, self._options)
+        )
 
     def _compile(self, weights_file: Path) -> bytes:
         graph = openvino_graph.backbone_graph(weights_file, self._precision)
