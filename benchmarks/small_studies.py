@@ -114,12 +114,13 @@ def _mean(comparisons: Iterable[_Comparison]) -> _Comparison:
 
 def _print_comparison_header() -> None:
     learners = ("Logistic regression", "Boosting", "Logi-PAR")
-    print_header("AUC / macro-F1 / log-loss", *learners, "Literals", "No rules / a lead / a finding")
+    outcomes = ("Fits with no rules", "With a caveat", "With a finding")
+    print_header("AUC / macro-F1 / log-loss", *learners, "Literals", *outcomes)
 
 
 def _print_comparison(name: str, comparison: _Comparison) -> None:
     scores = [f"{auc:.1f} / {macro_f1:.1f} / {loss:.2f}" for auc, macro_f1, loss in comparison.scores]
-    print_row(name, *scores, f"{comparison.literals:.0f}", " / ".join(map(str, comparison.outcomes)))
+    print_row(name, *scores, f"{comparison.literals:.0f}", *comparison.outcomes)
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""Turns at the processor, so that no more threads compute at once than there are cores.
+"""Turns at the processor, so that about as many threads compute at once as there are cores.
 
 With more, the system pauses whichever holds Python's lock, and all the others wait for it while cores stand idle.
 """

@@ -108,7 +108,7 @@ def _has_stalled(shot: Shot, look_back: float) -> bool:
 
 
 def warm_up(model: Model, room: Room) -> None:
-    """A network's first pass is slow, above all on a GPU, so a spare reader makes it before the clock starts."""
+    """A trained network's first pass is slow, above all on a GPU, so a spare reader makes it beforehand."""
     frames = [Frame(Image.new("RGB", _WARM_UP_SIZE)) for _ in room.views]
     earlier = dict.fromkeys(look_backs_of(model.sources), frames)
     JointReader(model.sources, room).read([Frames(0.0, frames, earlier)])

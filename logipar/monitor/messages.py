@@ -86,7 +86,7 @@ def _own_message(room: str | None, alarm: OpenAlarm) -> str:
 
 
 def pager_message(room: str | None, heading: str, why: str) -> str:
-    """As in `bed7: on floor. Why: the person is lying down and not on a bed.`"""
+    """As in `bed7: Someone is on the floor. Why: the person is lying down and not on a bed.`"""
     place = "" if room is None else f"{printable(room)[:_MAX_NAME_LENGTH]}: "
     reason = f" Why: {why.rstrip('.')}." if why else ""
     return _one_line(f"{place}{printable(heading.replace('_', ' '))[:_MAX_NAME_LENGTH]}.{reason}")

@@ -278,7 +278,8 @@ class _RoomPlanner:
         given = [*sensors.facts, *(facts_of(model.sources) if entry.cameras else ())]
         for fact in model.rules.facts:
             if fact.supplied and fact.name in model.rules.needed_facts and fact.name not in given:
-                self.problems.append(f"the rules use {fact.name}, which no camera or sensor gives. Add one.")
+                mend = "Add one, or give the room a `model` whose rules do without it."
+                self.problems.append(f"the rules use {fact.name}, which no camera or sensor gives. {mend}")
 
     def _check_alarms(self, rules: RuleSet, cells: Mapping[str, str]) -> None:
         if not rules.enabled_alarms:

@@ -132,8 +132,8 @@ class Connection:
             if self._budget.is_overdrawn:
                 raise CameraError(faults.FLOODING)
             now = time.monotonic()
-            if now > self._deadline:  # before decoding, because FFmpeg gives up an old packet as a read times out
-                raise CameraError(_why_no_frames(decoder))
+            if now > self._deadline:  # before taking this packet: FFmpeg gives up an old one as a read times out
+                self._check_deadline(now, decoder)
             if packet is not None and packet.stream.index == video.index:
                 if awaits_key_frame and not self.has_delivered:
                     awaits_key_frame = not packet.is_keyframe
@@ -144,7 +144,15 @@ class Connection:
                 self._decode_if_due(now)
             if self._error:
                 raise self._error
-        raise CameraError(faults.UNREADABLE if decoder.has_failed and not self.has_delivered else faults.UNREACHABLE)
+        is_unreadable = decoder.has_failed and not self.has_delivered
+        raise self._error or CameraError(faults.UNREADABLE if is_unreadable else faults.UNREACHABLE)
+
+    def _check_deadline(self, now: float, decoder: Decoder) -> None:
+        """The packets that still wait may move it."""
+        with self._decoding:
+            self._decode()
+        if now > self._deadline:
+            raise self._error or CameraError(_why_no_frames(decoder))
 
     def _decode_if_due(self, now: float) -> None:
         is_overdue = now - self._decoded_until > _MOST_SECONDS_UNDECODED or len(self._undecoded) > _MOST_UNDECODED

@@ -31,6 +31,9 @@ class Finder:
     def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
         self._arrays = arrays
 
+    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
+        return Finder, (self._arrays,)
+
     @cached_property
     def _requests(self) -> "Requests":
         from logipar.perception.people.backends.openvino_requests import Requests

@@ -48,7 +48,7 @@ class _PatchLogits(NamedTuple):
 
 class LinearHeads:
     facts = ("someone", "body_down", "on_bed", "out_of_sight", "someone_else_upright", "too_dark")
-    needs_float32 = True  # so that a stored model gives the facts that it always gave
+    needs_float32 = True  # as its stored models were signed off
 
     def __init__(self, weight: np.ndarray, bias: np.ndarray) -> None:
         self._weight = weight

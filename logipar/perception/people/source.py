@@ -62,6 +62,10 @@ class PeopleSource:
         self._device = device
         self.facts = detector.facts
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A runtime cannot be pickled, so a copy opens its own."""
+        return {name: value for name, value in vars(self).items() if name != "_backbone"}
+
     @cached_property
     def _backbone(self) -> "Backbone":
         from logipar.perception.people.backbone import Backbone

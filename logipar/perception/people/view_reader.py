@@ -13,6 +13,8 @@ from logipar.perception.people.legibility import Legibility
 from logipar.perception.people.stillness import Stillness
 from logipar.perception.zones import Zones
 
+_MOST_SECONDS_BETWEEN_DETECTIONS = 5.0  # a detector may look at the frame itself, and not only at its features
+
 
 class Sighting(NamedTuple):
     is_legible: bool
@@ -29,7 +31,8 @@ class ViewReader:
         self._stillness = Stillness()
         self._in_sight: list[Figure] | None = None  # in the last frame that was read in full
         self._figures: list[Figure] = []  # the detector's last
-        self._settled_at_pass: int | None = None  # while the encoder stays at it, the detector would find the same
+        self._settled_at_pass: int | None = None  # while the encoder stays at it, the features are those last seen
+        self._detected_at = -math.inf
         self._zones = zones
         self._coverage: dict[tuple[int, int], Coverage] = {}
         self._expects_someone = False
@@ -61,7 +64,8 @@ class ViewReader:
             return None
         self._patches = self._encoder.features(seconds, picture, self._is_person)
         self._read_at = seconds
-        if self._settled_at_pass != self._encoder.pass_count:
+        is_due = seconds - self._detected_at >= _MOST_SECONDS_BETWEEN_DETECTIONS
+        if is_due or self._settled_at_pass != self._encoder.pass_count:
             self._detect(seconds, frame, self._patches)
         people = self._figures
         if any(figure.is_clear for figure in people):
@@ -77,6 +81,7 @@ class ViewReader:
         look = Look(seconds, frame.image, patches, has_changed, zones.get("ignore", nowhere) >= 0.5)
         self._figures = [_with_features(in_zones(figure, zones), patches) for figure in self._detector.figures(look)]
         self._is_person = np.any([nowhere, *(figure.weights > 0 for figure in self._figures)], axis=0)
+        self._detected_at = seconds
         # A figure that moves is more readily believed, so the detector must see these features once more, at rest.
         self._settled_at_pass = None if has_changed.any() else self._encoder.pass_count
 

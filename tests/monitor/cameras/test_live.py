@@ -5,13 +5,14 @@ import logging
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, nullcontext
+from types import SimpleNamespace
 
 import av
 import pytest
 
 from logipar.data.video.conversion import LazyConverter
-from logipar.monitor.cameras import decoder
+from logipar.monitor.cameras import connection, decoder
 from logipar.monitor.cameras.certificates import TlsCheck
 from logipar.monitor.cameras.connection import Lag
 from logipar.monitor.cameras.opening import check_camera, open_camera
@@ -56,6 +57,27 @@ def test_an_mjpeg_camera_takes_any_password_and_no_secret_is_printed(capfd, capl
             assert camera.shot(0).fault == "refused"
     assert "no such stream" in missing
     assert "s3cret" not in str([missing, caplog.text, capfd.readouterr()])
+
+
+@pytest.mark.parametrize(("gap", "frames", "reason"), [(2.3, 7, "unreachable"), (2.7, 5, "silent")])
+def test_silence_counts_from_the_last_packet_also_if_it_was_not_yet_decoded(monkeypatch, gap, frames, reason):
+    clock = [0.0]
+    codec = SimpleNamespace(codec=SimpleNamespace(intra_only=True), decode=lambda packet: [SimpleNamespace(time=None)])
+    video = SimpleNamespace(index=0, codec_context=codec)
+
+    def demux():
+        for arrival in (0.0, 0.1, 0.2, 0.3, 0.4, 0.4 + gap, 1.0 + gap):
+            clock[0] = arrival
+            yield SimpleNamespace(stream=video, is_keyframe=True)
+
+    container = SimpleNamespace(streams=SimpleNamespace(video=[video]), demux=demux)
+    monkeypatch.setattr(connection, "time", SimpleNamespace(monotonic=lambda: clock[0], thread_time=lambda: 0.0))
+    monkeypatch.setattr(connection.Connection, "_open", lambda self: nullcontext(container))
+    arrivals = []
+    source = SimpleNamespace(has_clock=False)
+    opened = connection.Connection(source, decoder.Budget(), lambda _, at: arrivals.append(at) or True, print)
+    opened.join()
+    assert (len(arrivals), opened.fault.reason) == (frames, reason)
 
 
 def test_nothing_but_the_camera_is_connected_to(monkeypatch):

@@ -1,6 +1,7 @@
 """The shipped starter. The slow tests run the real pretrained weights, on real footage that nothing was fitted on."""
 
 import json
+import pickle
 import shutil
 import subprocess
 import sys
@@ -36,6 +37,14 @@ def starter():
 @pytest.fixture
 def video(real_data):
     return lambda name: real_data / f"urfall/videos/{name}-cam0-rgb.mp4"
+
+
+@pytest.mark.slow
+def test_a_model_that_has_been_used_can_be_sent_to_another_process(starter, tmp_path):
+    table = tmp_path / "moments.csv"
+    table.write_text(f"view:room,time\n{ROOT / 'examples/teaching/friday.mp4'},1\n")
+    before = starter.predict(table)
+    pd.testing.assert_frame_equal(pickle.loads(pickle.dumps(starter)).predict(table), before)
 
 
 def test_its_rules_fit_on_a_page_and_its_properties_are_proved(run):

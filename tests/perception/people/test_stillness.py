@@ -49,7 +49,7 @@ def test_someone_lying_still_is_seen_at_every_moment_though_few_frames_are_read(
     assert len(read_frames) == 10
 
 
-def test_the_detector_looks_again_only_after_a_change_and_once_more_at_rest(monkeypatch):
+def test_the_detector_looks_again_after_a_change_once_more_at_rest_and_then_seldom(monkeypatch):
     looks = []
     detector = ColourDetector()
     view = detector.open(None)
@@ -59,4 +59,4 @@ def test_the_detector_looks_again_only_after_a_change_and_once_more_at_rest(monk
     reader = view_reader.ViewReader(ColourBackbone(), detector, ())
     for second in range(20):
         reader.read(second, Frame(room(("floor", 6, 4 if second < 9 else 8))))
-    assert looks == [0, 9, 10]
+    assert looks == [0, 6, 9, 10, 15]
