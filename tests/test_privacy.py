@@ -23,10 +23,11 @@ def test_whatever_is_made_from_a_log_is_as_private_as_the_log(run, log_mode):
     Path("answers.csv").touch()
     Path("answers.csv").chmod(0o644)
     assert run("import", "log", "bed7", "--out", "answers.csv").status == 0
+    assert run("handover", "bed7", "--since", "2026-01-01", "--out", "shift.html").status == 0
     rules = next(Path("bed7").glob("*.toml"))
     assert run("predict", rules, "answers.csv", "--out", "predicted.csv").status == 0
     assert run("train", "answers.csv", "--from", rules, "--out", "model").status == 0
-    for made in ("answers.csv", "predicted.csv", "model/model.json"):
+    for made in ("answers.csv", "shift.html", "predicted.csv", "model/model.json"):
         assert mode(made) & ~log_mode == 0
     assert mode("answers.csv") == log_mode
 

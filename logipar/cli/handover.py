@@ -10,6 +10,7 @@ from typer import Argument, Option
 from logipar.cli import options, output
 from logipar.cli.period import parse_period
 from logipar.errors import InputError
+from logipar.files import announce_output
 from logipar.progress import log
 from logipar.text import aligned_lines, duration_text, printable
 
@@ -24,7 +25,9 @@ def handover(
     timezone: Annotated[
         str | None, Option(metavar="ZONE", help="For the times shown, such as Europe/Berlin. Default: the machine's.")
     ] = None,
-    out: Annotated[Path | None, Option(metavar="FILE", help="Write a page (.html) or a table (.csv).")] = None,
+    out: Annotated[
+        Path | None, Option(metavar="FILE", callback=announce_output, help="Write a page (.html) or a table (.csv).")
+    ] = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Sum up a shift for each room: time in bed, exits, alarms, answers, and time that was not watched."""

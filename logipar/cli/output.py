@@ -4,12 +4,9 @@ import dataclasses
 import json
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from logipar.files import write_text
-
-if TYPE_CHECKING:
-    pass
 
 
 def emit(text: str, out: Path | None) -> None:

@@ -31,6 +31,7 @@ WRITERS = {
     "import boris": ("boris.csv --out out.csv", "out.csv", ["boris.csv", "room.mp4"]),
     "import le2i": ("room.txt --out out.csv", "out.csv", ["room.txt", "room.mp4"]),
     "import log": ("bed7 --out out.csv", "out.csv", ["bed7/000002_2026-12-02.jsonl"]),
+    "handover": ("bed7 --since 2026-12-02 --out out.csv", "out.csv", ["bed7/000002_2026-12-02.jsonl"]),
     "train": ("t.csv --rules r.toml --out model --overwrite", "model/sizes.csv", ["t.csv", "r.toml"]),
 }
 NEW_FOLDER_WRITERS = ["demo", "simulate", "starter", "suggest"]

@@ -14,6 +14,7 @@ from typing import Any, BinaryIO, Literal
 from pydantic import BaseModel
 
 from logipar.drafts import OWNER_ONLY, file_draft
+from logipar.files import protect
 from logipar.monitor.cameras.faults import NOT_GIVEN
 from logipar.monitor.log.chain import Record, has_events, record_type
 from logipar.monitor.log.event_lines import hash_before, unreadable_error
@@ -66,6 +67,7 @@ class DaySummary(BaseModel):
 def day_summaries(files: Iterable[DayFile], *, keep: bool = False) -> Iterator[DaySummary]:
     """Only the folder's own ward may `keep` them."""
     for file in files:
+        protect(file.path)
         try:
             with file.path.open("rb") as lines:
                 yield _summary(lines, summary_path(file), keep=keep)
@@ -128,7 +130,7 @@ class _Reader:
                 self._pass_time(line[start : line.index(b'"', start)].decode())
             else:  # most moments have no events, and checking each field of those would take most of the time
                 self._take_record(json.loads(line) if kind == "moment" and not has_events(line) else parse_record(line))
-        except (ValueError, KeyError, TypeError):  # it is torn or damaged
+        except (ValueError, KeyError, TypeError, AttributeError):  # it is torn or damaged
             self._activity = Activity.NOT_WATCHED
 
     def _take_record(self, record: Record) -> None:

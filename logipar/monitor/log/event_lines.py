@@ -20,27 +20,14 @@ class EventLine(NamedTuple):
     offset: int
 
 
-class _Scan(NamedTuple):
-    offsets: list[int]
-    end: int
-    last_hash: bytes  # by which the file is known again
-
-
-# How far each folder's newest file has been searched, so that the next search takes only what was added.
-_newest_scans: dict[Path, _Scan] = {}
-
-
 def folder_event_lines(files: Sequence[DayFile]) -> Iterator[EventLine]:
     """`files` run up to the newest. Each other one has these lines listed in the next one's day record."""
     for index, day_file in enumerate(files):
         path = day_file.path
         try:
             with path.open("rb") as file:
-                if index + 1 < len(files):
-                    listed = _listed_lines(path, file, files[index + 1])
-                    yield from _lines_at(path, file, scan(file, 0)[0]) if listed is None else listed
-                else:
-                    yield from _lines_at(path, file, _scan_on(path, file))
+                listed = _listed_lines(path, file, files[index + 1]) if index + 1 < len(files) else None
+                yield from _lines_at(path, file, scan(file)) if listed is None else listed
         except FileNotFoundError:  # it has just expired
             continue
         except OSError as error:
@@ -50,15 +37,15 @@ def folder_event_lines(files: Sequence[DayFile]) -> Iterator[EventLine]:
 def file_event_lines(path: Path) -> list[EventLine]:
     try:
         with path.open("rb") as file:
-            return _lines_at(path, file, scan(file, 0)[0])
+            return _lines_at(path, file, scan(file))
     except OSError as error:
         raise unreadable_error(path, error) from None
 
 
-def scan(file: BinaryIO, start: int) -> tuple[list[int], int]:
-    """Where each whole line with events begins, from `start` on, and where the last whole line ends."""
+def scan(file: BinaryIO) -> list[int]:
+    """Where each whole line with events begins."""
     offsets = []
-    file.seek(start)
+    start = file.seek(0)
     while block := file.read(_BLOCK_BYTES):
         block += file.readline()
         end = block.rfind(b"\n") + 1
@@ -69,7 +56,7 @@ def scan(file: BinaryIO, start: int) -> tuple[list[int], int]:
         start += end
         if end < len(block):  # the rest is still being written
             break
-    return offsets, start
+    return offsets
 
 
 def record_at(file: BinaryIO, offset: int) -> Record | None:
@@ -79,16 +66,6 @@ def record_at(file: BinaryIO, offset: int) -> Record | None:
         return parse_record(file.readline())
     except ValueError:
         return None
-
-
-def _scan_on(path: Path, file: BinaryIO) -> list[int]:
-    earlier = _newest_scans.get(path.parent)
-    if earlier is None or hash_before(file, earlier.end) != earlier.last_hash:
-        earlier = _Scan([], 0, b"")
-    added, end = scan(file, earlier.end)
-    offsets = earlier.offsets + added
-    _newest_scans[path.parent] = _Scan(offsets, end, hash_before(file, end))
-    return offsets
 
 
 def hash_before(file: BinaryIO, end: int) -> bytes:

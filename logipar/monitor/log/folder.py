@@ -20,7 +20,7 @@ FINGERPRINT_DIGITS = 12  # in a file's name, and in messages
 _LONGEST_NUMBER = 63  # digits, in a room's name
 _EARLIER_STARTERS = STARTER_FOLDER / "earlier"
 _DAY_FILE_NAME = re.compile(r"([0-9]{6,9})_([0-9]{4}-[0-9]{2}-[0-9]{2})\.jsonl")
-_BY_PRODUCT_NAME = re.compile(r"(?:\.summary|figures)_([0-9]{4}-[0-9]{2}-[0-9]{2})_.*\.jsonl?")
+_BY_PRODUCT_NAME = re.compile(r"(?:\.summary|figures)_([0-9]{4}-[0-9]{2}-[0-9]{2})_.*\.(?:nd)?json")
 
 
 class LogInUseError(InputError):
@@ -64,7 +64,8 @@ def summary_path(file: DayFile) -> Path:
 
 
 def figures_path(folder: Path, alarm_clock: str, alarm_id: str) -> Path:
-    return folder / f"figures_{_day(datetime.fromisoformat(alarm_clock))}_{quote(alarm_id, safe='')}.jsonl"
+    """Not `.jsonl`: in a room's folder, `*.jsonl` is the log and nothing else."""
+    return folder / f"figures_{_day(datetime.fromisoformat(alarm_clock))}_{quote(alarm_id, safe='')}.ndjson"
 
 
 def remove_by_products(folder: Path, kept_days: Collection[str]) -> None:

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import pytest
 
-from logipar.monitor.log import event_lines
+from logipar.monitor.log import day_summaries
 from logipar.monitor.log.history import alarm_history
 from tests.monitor.log.rooms import MIDNIGHT, RULES, fall_rules
 
@@ -30,19 +30,20 @@ def test_an_alarm_has_its_answer_from_a_later_day(answered):
     assert alarm_history(answered.folder, MIDNIGHT) == [second]
 
 
-def test_only_what_is_new_is_searched_and_half_a_line_waits(room, monkeypatch):
+def test_only_what_is_new_is_read_and_half_a_line_waits(room, monkeypatch):
+    monkeypatch.setattr(day_summaries, "_LEAST_BYTES_WORTH_KEEPING", 1)
     room.run("DDD...|...DDD")
     whole = room.files[1].read_bytes()
     cut = whole.index(b'"event":"alarm"') + 50
     room.files[1].write_bytes(whole[:cut])
-    assert len(alarm_history(room.folder, LONG_AGO)) == 1
+    assert len(alarm_history(room.folder, LONG_AGO, keep_summaries=True)) == 1
 
-    starts = []
-    scan = event_lines.scan
-    monkeypatch.setattr(event_lines, "scan", lambda file, start: starts.append(start) or scan(file, start))
+    read = []
+    record_type = day_summaries.record_type
+    monkeypatch.setattr(day_summaries, "record_type", lambda line: read.append(line) or record_type(line))
     room.files[1].write_bytes(whole)
     assert len(alarm_history(room.folder, LONG_AGO)) == 2
-    assert starts == [whole.rindex(b"\n", 0, cut) + 1]
+    assert b"".join(read) == whole[whole.rindex(b"\n", 0, cut) + 1 :]
 
 
 def test_a_copy_with_other_line_endings_has_the_same_history(answered):
