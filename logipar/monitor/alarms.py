@@ -137,6 +137,8 @@ class Alarms:
             is_on = event["alarm"] in self.open
             changes = {"is_on": is_on, "figure": event.get("figure", []), "notified": []}
             self.open[event["alarm"]] = OpenAlarm(**event["waiting"] | changes)
+            oldest_first = sorted(self.open.values(), key=lambda alarm: alarm.raised_at)
+            self.open = {alarm.id: alarm for alarm in oldest_first}
         elif event.get("alarm") in self.open:
             self._apply_to_alarm(self.open[event["alarm"]], event)
 

@@ -63,6 +63,15 @@ def test_an_answer_that_is_undone_waits_again_through_a_restart(tmp_path, has_en
     assert assert_replays(tmp_path).outcomes == {"real": 1}
 
 
+def test_an_alarm_whose_answer_is_undone_keeps_its_place_among_newer_ones(tmp_path):
+    with one_room(tmp_path) as ward:
+        older = ward.raise_alarm("bed7")
+        newer = ward.raise_alarm("bed7")
+        answer(ward, older, "first", "false")
+        ward.service.undo("bed7", older, by="board", who="first")
+        assert [alarm["id"] for alarm in ward.status("bed7").latched] == [older, newer]
+
+
 def test_an_old_answer_cannot_be_undone(tmp_path, monkeypatch):
     monkeypatch.setattr("logipar.monitor.answers._UNDO_TIME", timedelta(seconds=-1))
     with one_room(tmp_path) as ward, pytest.raises(InputError, match="only at once"):
