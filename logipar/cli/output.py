@@ -1,4 +1,4 @@
-"""Results as JSON or CSV, on standard output or in a file."""
+"""Results, on standard output or in a file."""
 
 import dataclasses
 import json

@@ -13,9 +13,9 @@ from logipar.ruleset import RuleSet
 from logipar.symbolic.engines.decision_diagram import TRUE
 from logipar.symbolic.engines.problog_circuit import Level, compile_circuit
 from logipar.symbolic.engines.problog_program import input_atoms, joined_program
+from logipar.symbolic.solver.deadline import TIME_LIMIT
 from logipar.text import identifier
 
-_TIME_LIMIT = 60.0
 _SUM_TOLERANCE = 0.02  # bfloat16 rounds that much
 _MOST_EXPONENT = 126.0  # float32 holds no more
 _MOST_EXPONENT_AT_ZERO = 40.0  # the term is 0 anyway, and an infinite gradient would turn into NaN
@@ -46,7 +46,7 @@ class ProbLogLayer(nn.Module):
         *,
         inputs: Mapping[str, Iterable[int | str] | None],
         query: str | Sequence[str],
-        time_limit: float = _TIME_LIMIT,
+        time_limit: float = TIME_LIMIT,
     ) -> None:
         super().__init__()
         if not isinstance(program, str):

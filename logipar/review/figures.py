@@ -10,10 +10,11 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 
+from logipar.drafts import OWNER_ONLY
 from logipar.monitor.alarms import OpenAlarm
 from logipar.monitor.live_facts import Figures
 from logipar.monitor.log.chain import Record
-from logipar.monitor.log.folder import OWNER_ONLY, figures_path
+from logipar.monitor.log.folder import figures_path
 from logipar.perception.zones import Zones
 from logipar.ruleset.parts import NOT_WATCHED
 

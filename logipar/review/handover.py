@@ -10,8 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from logipar.monitor.log.day_summaries import Activity, day_summaries
-from logipar.monitor.log.folder import day_files, files_of_period
+from logipar.monitor.log.day_summaries import Activity, summaries_since
 from logipar.monitor.log.history import PastAlarm, past_alarms
 from logipar.monitor.requests import OUTCOMES
 from logipar.text import counted, in_words
@@ -90,7 +89,6 @@ def hand_over(
     for name, folder in folders.items():
         past = _Past(folder, read_from, keep_summaries)
         shift = past.shift(since, until)
-        week = [past.shift(since - days * _DAY, until - days * _DAY) for days in range(1, _DAYS_COMPARED + 1)]
         rooms.append(
             RoomShift(
                 room=name,
@@ -99,7 +97,7 @@ def hand_over(
                 alarms=AlarmFigures.of(shift.alarms),
                 by_kind=_by_kind(shift.alarms),
                 held_back=past.held_back(since, until),
-                unusual=_differences(shift, week) if is_compared else None,
+                unusual=_differences(shift, past.week_before(since, until)) if is_compared else None,
                 strip=past.strip(since, until),
             )
         )
@@ -129,8 +127,7 @@ class _Past:
     """One room's log from some time on. It is read to its end, where an outcome may have been corrected."""
 
     def __init__(self, folder: Path, since: datetime, keep_summaries: bool) -> None:
-        files = files_of_period(day_files(folder), since, None) if folder.exists() else []
-        days = list(day_summaries(files, keep=keep_summaries))
+        days = list(summaries_since(folder, since, keep=keep_summaries))
         self._records = [record for day in days for record in day.records]
         self._alarms = [(datetime.fromisoformat(each.clock), each) for each in past_alarms(self._records).values()]
         starts, ends, self._activities = np.array([(0, 0, 0), *(span for day in days for span in day.spans)], float).T
@@ -144,6 +141,9 @@ class _Past:
         exits = int(((edges[0] <= self._exits) & (self._exits < edges[1])).sum())
         alarms = [alarm for time, alarm in self._alarms if since <= time < until]
         return _Shift(self._seconds_between(edges)[:, 0].tolist(), exits, alarms)
+
+    def week_before(self, since: datetime, until: datetime) -> list[_Shift]:
+        return [self.shift(since - days * _DAY, until - days * _DAY) for days in range(1, _DAYS_COMPARED + 1)]
 
     def held_back(self, since: datetime, until: datetime) -> dict[str, int]:
         events = [event for record in self._records for event in record["events"] if event["event"] == "held_back"]

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from logipar.errors import InputError, LogiparError
 from logipar.monitor.log.chain import BrokenLogError, Event, Record
+from logipar.monitor.log.day_summaries import MOST_SECONDS_BETWEEN_MOMENTS
 from logipar.monitor.log.derivation import Derivation
 from logipar.monitor.log.event_lines import folder_event_lines
 from logipar.monitor.log.folder import day_files, files_of_period, find_rules
@@ -30,7 +31,6 @@ from logipar.text import duration_text, in_words
 UNKNOWN = "unknown"
 
 _LONGEST_SHOWN = timedelta(hours=1)  # of the time after it was raised
-_LONGEST_GAP = timedelta(seconds=12)  # between two moments that were watched
 _MOST_FACTS = 16
 
 
@@ -175,7 +175,7 @@ def _spans(times: Sequence[datetime], values: Sequence[str | None]) -> list[Span
     next_times = [*times[1:], *times[-1:]]
     pieces = []
     for time, next_time, value in zip(times, next_times, values, strict=True):
-        is_watched = timedelta() <= next_time - time <= _LONGEST_GAP
+        is_watched = 0 <= (next_time - time).total_seconds() <= MOST_SECONDS_BETWEEN_MOMENTS
         pieces.append((time, max(time, next_time), value if is_watched else UNKNOWN))
     spans = []
     for value, alike in groupby(pieces, key=lambda piece: piece[2]):

@@ -6,22 +6,24 @@ A ward keeps each summary beside its file, since a month of moments takes too lo
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass, field
 from datetime import datetime
 from enum import IntEnum
 from pathlib import Path
 from typing import Any, BinaryIO, Literal
 
-from pydantic import BaseModel
+from pydantic import TypeAdapter
 
 from logipar.drafts import OWNER_ONLY, file_draft
 from logipar.files import protect
 from logipar.monitor.cameras.faults import NOT_GIVEN
 from logipar.monitor.log.chain import Record, has_events, record_type
 from logipar.monitor.log.event_lines import hash_before, unreadable_error
-from logipar.monitor.log.folder import DayFile, summary_path
+from logipar.monitor.log.folder import DayFile, day_files, files_of_period, summary_path
 from logipar.monitor.log.records import ABOUT_ALARMS, all_events, parse_record
 
-_MOST_SECONDS_BETWEEN_LINES = 12.0  # quiet moments wait 5 s to be written, and a stalled room is noticed after 6
+MOST_SECONDS_BETWEEN_MOMENTS = 12.0  # quiet moments wait 5 s to be written, and a stalled room is noticed after 6
+
 _LEAST_BYTES_WORTH_KEEPING = 2**18
 _CLOCK_KEY = b'"clock":"'
 _KEPT_KEYS = ("event", "id", "clock", "alarm", "name", "priority", "person", "state", "label", "message")
@@ -50,10 +52,12 @@ _BY_STATE = {
 }
 
 
-class DaySummary(BaseModel):
+@dataclass
+class DaySummary:
     format: Literal[1] = 1
-    spans: list[tuple[float, float, int]] = []  # from and until in Unix time, and an Activity. No gap was watched
-    records: list[dict[str, Any]] = []  # those about alarms, cut down to what their history needs
+    # Each is from and until in Unix time, and an Activity. No gap was watched.
+    spans: list[tuple[float, float, int]] = field(default_factory=list)
+    records: list[dict[str, Any]] = field(default_factory=list)  # those about alarms, cut down for their history
     ward: str | None = None  # the name of the ward file that last began a run
 
     # Where the reading stands.
@@ -62,6 +66,14 @@ class DaySummary(BaseModel):
     activity: int = Activity.NOT_WATCHED
     is_paused: bool = False
     last_moment_at: float | None = None
+
+
+_STORED = TypeAdapter(DaySummary)
+
+
+def summaries_since(folder: Path, since: datetime, *, keep: bool) -> Iterator[DaySummary]:
+    """Up to the newest. There are none if the room has no log yet."""
+    return day_summaries(files_of_period(day_files(folder), since, None) if folder.exists() else [], keep=keep)
 
 
 def day_summaries(files: Iterable[DayFile], *, keep: bool = False) -> Iterator[DaySummary]:
@@ -80,90 +92,68 @@ def day_summaries(files: Iterable[DayFile], *, keep: bool = False) -> Iterator[D
 def _summary(lines: BinaryIO, path: Path, *, keep: bool) -> DaySummary:
     summary = DaySummary()
     with suppress(OSError, ValueError):
-        kept = DaySummary.model_validate_json(path.read_bytes())
+        kept = _STORED.validate_json(path.read_bytes())
         if hash_before(lines, kept.end).hex() == kept.last_hash:
             summary = kept
     kept_end = summary.end
-    reader = _Reader(summary)
     lines.seek(summary.end)
     for line in lines:
         if not line.endswith(b"\n"):  # it is still being written
             break
-        reader.take(line)
-    summary = reader.summary(hash_before(lines, reader.end).hex())
+        _add_line(summary, line)
+    summary.last_hash = hash_before(lines, summary.end).hex()
     if keep and summary.end - kept_end >= _LEAST_BYTES_WORTH_KEEPING:
         with suppress(OSError), file_draft(path, new_mode=OWNER_ONLY) as draft:
-            draft.write_text(summary.model_dump_json(), encoding="utf-8")
+            draft.write_bytes(_STORED.dump_json(summary))
     return summary
 
 
-class _Reader:
-    """Goes on from a summary. A moment's activity lasts until the next moment."""
+def _add_line(summary: DaySummary, line: bytes) -> None:
+    summary.end += len(line)
+    kind = record_type(line)
+    try:
+        if kind == "moments":
+            start = line.rindex(_CLOCK_KEY) + len(_CLOCK_KEY)
+            _pass_time(summary, line[start : line.index(b'"', start)].decode())
+        else:  # most moments have no events, and checking each field of those would take most of the time
+            _add_record(summary, json.loads(line) if kind == "moment" and not has_events(line) else parse_record(line))
+    except (ValueError, KeyError, TypeError, AttributeError):  # it is torn or damaged
+        summary.activity = Activity.NOT_WATCHED
 
-    def __init__(self, summary: DaySummary) -> None:
-        self.end = summary.end
-        self._spans = summary.spans
-        self._records = summary.records
-        self._ward = summary.ward
-        self._activity = summary.activity
-        self._is_paused = summary.is_paused
-        self._last_moment_at = summary.last_moment_at
 
-    def summary(self, last_hash: str) -> DaySummary:
-        return DaySummary.model_construct(
-            spans=self._spans,
-            records=self._records,
-            ward=self._ward,
-            end=self.end,
-            last_hash=last_hash,
-            activity=self._activity,
-            is_paused=self._is_paused,
-            last_moment_at=self._last_moment_at,
+def _add_record(summary: DaySummary, record: Record) -> None:
+    if record["type"] == "moment":
+        _pass_time(summary, record["clock"])
+        summary.activity = _activity_of(record)
+    elif record["type"] == "start":
+        summary.last_moment_at = None
+        summary.ward = record.get("ward")
+    if "open" in record:
+        summary.is_paused = record["open"]["pause"] is not None
+    events = all_events(record)
+    for event in events:
+        if event["event"] in ("paused", "resumed"):
+            summary.is_paused = event["event"] == "paused"
+    kept = [_cut_down(event) for event in events if event["event"] in (*ABOUT_ALARMS, "held_back")]
+    if kept or "episode" in record:
+        episode = {"episode": record["episode"]} if "episode" in record else {}
+        summary.records.append(
+            {"type": record["type"], "clock": record["clock"], "lost": None, "events": kept} | episode
         )
 
-    def take(self, line: bytes) -> None:
-        self.end += len(line)
-        kind = record_type(line)
-        try:
-            if kind == "moments":
-                start = line.rindex(_CLOCK_KEY) + len(_CLOCK_KEY)
-                self._pass_time(line[start : line.index(b'"', start)].decode())
-            else:  # most moments have no events, and checking each field of those would take most of the time
-                self._take_record(json.loads(line) if kind == "moment" and not has_events(line) else parse_record(line))
-        except (ValueError, KeyError, TypeError, AttributeError):  # it is torn or damaged
-            self._activity = Activity.NOT_WATCHED
 
-    def _take_record(self, record: Record) -> None:
-        if record["type"] == "moment":
-            self._pass_time(record["clock"])
-            self._activity = _activity_of(record)
-        elif record["type"] == "start":
-            self._last_moment_at = None
-            self._ward = record.get("ward")
-        if "open" in record:
-            self._is_paused = record["open"]["pause"] is not None
-        events = all_events(record)
-        for event in events:
-            if event["event"] in ("paused", "resumed"):
-                self._is_paused = event["event"] == "paused"
-        kept = [_cut_down(event) for event in events if event["event"] in (*ABOUT_ALARMS, "held_back")]
-        if kept or "episode" in record:
-            episode = {"episode": record["episode"]} if "episode" in record else {}
-            self._records.append(
-                {"type": record["type"], "clock": record["clock"], "lost": None, "events": kept} | episode
-            )
-
-    def _pass_time(self, clock: str) -> None:
-        start, end = self._last_moment_at, datetime.fromisoformat(clock).timestamp()
-        self._last_moment_at = end
-        if start is None or self._activity == Activity.NOT_WATCHED:
-            return
-        if not 0 < end - start <= _MOST_SECONDS_BETWEEN_LINES:
-            return
-        activity = int(Activity.PAUSED if self._is_paused else self._activity)
-        if self._spans and self._spans[-1][1:] == (start, activity):
-            start = self._spans.pop()[0]
-        self._spans.append((start, end, activity))
+def _pass_time(summary: DaySummary, clock: str) -> None:
+    """A moment's activity lasts until the next moment."""
+    start, end = summary.last_moment_at, datetime.fromisoformat(clock).timestamp()
+    summary.last_moment_at = end
+    if start is None or summary.activity == Activity.NOT_WATCHED:
+        return
+    if not 0 < end - start <= MOST_SECONDS_BETWEEN_MOMENTS:
+        return
+    activity = int(Activity.PAUSED if summary.is_paused else summary.activity)
+    if summary.spans and summary.spans[-1][1:] == (start, activity):
+        start = summary.spans.pop()[0]
+    summary.spans.append((start, end, activity))
 
 
 def _activity_of(moment: Record) -> int:

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
+from logipar.drafts import OWNER_ONLY
 from logipar.errors import InputError
 from logipar.files import STARTER_FOLDER
 from logipar.monitor.log.chain import LINE_PREFIX
 from logipar.ruleset import RuleSet
 
-OWNER_ONLY = 0o600
 FINGERPRINT_DIGITS = 12  # in a file's name, and in messages
 
 _LONGEST_NUMBER = 63  # digits, in a room's name

@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from logipar.monitor.log.chain import Event, Record
-from logipar.monitor.log.day_summaries import day_summaries
-from logipar.monitor.log.folder import day_files, files_of_period
+from logipar.monitor.log.day_summaries import day_summaries, summaries_since
+from logipar.monitor.log.folder import day_files
 from logipar.monitor.log.records import ANSWERS, all_events
 
 
@@ -62,8 +62,8 @@ class PastAlarm:
 def alarm_history(folder: Path, since: datetime, *, keep_summaries: bool = False) -> list[PastAlarm]:
     """The alarms raised since then, oldest first. The log may be being written."""
     since = since.astimezone(UTC)
-    files = files_of_period(day_files(folder), since, None) if folder.exists() else []
-    alarms = past_alarms(record for day in day_summaries(files, keep=keep_summaries) for record in day.records)
+    days = summaries_since(folder, since, keep=keep_summaries)
+    alarms = past_alarms(record for day in days for record in day.records)
     return [alarm for alarm in alarms.values() if datetime.fromisoformat(alarm.clock) >= since]
 
 

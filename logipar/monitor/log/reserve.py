@@ -8,8 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from logipar.drafts import OWNER_ONLY
 from logipar.monitor.log.chain import Event, Record
-from logipar.monitor.log.folder import OWNER_ONLY
 
 _BYTES = 2**18
 

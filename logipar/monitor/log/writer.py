@@ -9,6 +9,7 @@ from contextlib import ExitStack
 from itertools import count
 from pathlib import Path
 
+from logipar.drafts import OWNER_ONLY
 from logipar.errors import InputError
 from logipar.monitor.log.chain import (
     BrokenLogError,
@@ -23,7 +24,7 @@ from logipar.monitor.log.chain import (
     record_type,
     torn_summary,
 )
-from logipar.monitor.log.folder import OWNER_ONLY, day_files
+from logipar.monitor.log.folder import day_files
 from logipar.monitor.log.records import all_events
 from logipar.monitor.log.recovery import NO_START, Recovered, recover, salvage, without_bulk
 from logipar.monitor.log.reserve import Backlog, Reserve, Unwritten

@@ -4,7 +4,6 @@ An input of several values is one variable, so the diagram needs no constraints,
 """
 
 import re
-import time
 from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -65,10 +64,10 @@ def _compile(program: str, atoms: Atoms, queries: Sequence[str], time_limit: flo
 class _Limit:
     def __init__(self, seconds: float) -> None:
         self._seconds = seconds
-        self._ends_at = time.monotonic() + seconds
+        self._deadline = Deadline(seconds)
 
     def check(self, what: str, nodes: int) -> None:
-        is_late = time.monotonic() > self._ends_at
+        is_late = self._deadline.remaining() == 0
         if is_late or nodes > _MOST_NODES:
             when = f" after {self._seconds:g} s" if is_late else ""
             if not nodes:

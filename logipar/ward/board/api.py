@@ -126,10 +126,10 @@ class Api:
     async def _acknowledge(self, request: Request) -> Response:
         """`first` is the answer that stands for the first alarm, if that is not this one."""
         asked = _Answer.model_validate_json(await request.body())
-        fields: dict[str, Any] = {"who": _user(request), "outcome": asked.outcome, "note": asked.note.strip() or None}
+        fields = _fields_of(asked, request)
 
         def answer(room: str) -> list[Any]:
-            return [self._ward.answer(room, alarm, by=_CHANNEL, **fields) for alarm in asked.alarms]
+            return [self._ward.answer(room, alarm, **fields) for alarm in asked.alarms]
 
         earlier = await self._in_lane(request, answer)
         answered = [alarm for alarm, past in zip(asked.alarms, earlier, strict=True) if past is None]
@@ -143,9 +143,9 @@ class Api:
 
     async def _correct(self, request: Request) -> Response:
         asked = _Answer.model_validate_json(await request.body())
-        fields: dict[str, Any] = {"who": _user(request), "outcome": asked.outcome, "note": asked.note.strip() or None}
+        fields = _fields_of(asked, request)
         for alarm in asked.alarms:
-            await self._correction_lane.run(self._ward.correct, self._room(request).name, alarm, by=_CHANNEL, **fields)
+            await self._correction_lane.run(self._ward.correct, self._room(request).name, alarm, **fields)
         return JSONResponse({})
 
     async def _pause(self, request: Request) -> Response:
@@ -224,6 +224,10 @@ class Api:
 
 def _user(request: Request) -> str:
     return request.state.session.name
+
+
+def _fields_of(answer: _Answer, request: Request) -> dict[str, Any]:
+    return {"by": _CHANNEL, "who": _user(request), "outcome": answer.outcome, "note": answer.note.strip() or None}
 
 
 def _as_zones(drawn: list[_DrawnZone]) -> Zones:
